@@ -1,0 +1,1 @@
+"""How each coding agent is started so that it sees a whole set."""

@@ -1,0 +1,1 @@
+"""Pull requests, through gh and glab."""

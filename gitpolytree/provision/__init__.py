@@ -1,0 +1,1 @@
+"""What makes a fresh worktree ready to run."""

@@ -1,0 +1,1 @@
+"""Opening a launch in another terminal."""
