@@ -1,0 +1,1 @@
+"""What is stored about sets: records, journals, locks and the trash."""

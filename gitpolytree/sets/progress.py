@@ -1,0 +1,59 @@
+"""How far a member's commits have got: untouched, open or merged."""
+
+from typing import NamedTuple
+
+from gitpolytree.git import merged, refs
+from gitpolytree.model import Member
+
+
+class Progress(NamedTuple):
+    state: str  # untouched, open or merged
+    ahead: int = 0
+    behind: int = 0
+    conflicts: tuple[str, ...] = ()
+
+
+def base_refs(member: Member) -> list[str]:
+    """The base; then the default branch, in case the base was merged and deleted."""
+    return [ref for ref in (member.base, member.trunk) if ref.startswith("refs/")]
+
+
+def base_commit(member: Member, known: dict[str, str] | None = None) -> str:
+    if not member.base.startswith("refs/"):
+        return member.base
+    if known is None:
+        known = refs.read(member.source, base_refs(member))[0]
+    return next((known[ref] for ref in base_refs(member) if ref in known), member.base_start)
+
+
+def is_pristine(member: Member, tip: str | None) -> bool:
+    """Still where we made it, which takes no git process to know."""
+    return tip == member.start and member.origin == "own"
+
+
+def measure(
+    member: Member, branch: str | None, tip: str, base: str | None = None, predict: bool = False
+) -> Progress:
+    """With `predict`, also the files that would conflict with the base."""
+    if base is None and is_pristine(member, tip):
+        return Progress("untouched")
+    clone, base = member.source, base or base_commit(member)
+    ahead, behind = refs.ahead_behind(clone, tip, base)
+    if not ahead:
+        landed = not is_pristine(member, tip) and _has_landed(member, branch, base)
+        return Progress("merged" if landed else "untouched", 0, behind)
+    if not behind:
+        return Progress("open", ahead)
+    tree, conflicts = merged.trial_merge(clone, base, tip) if predict else (None, [])
+    if merged.is_merged(clone, tip, base, member.base_start, tree):
+        return Progress("merged", ahead, behind)
+    return Progress("open", ahead, behind, tuple(conflicts))
+
+
+def _has_landed(member: Member, branch: str | None, base: str) -> bool:
+    """The tip is in the base. Did it bring work there, or was it only moved up?"""
+    own = branch and merged.last_own_commit(member.source, f"refs/heads/{branch}")
+    if member.origin == "own":
+        return bool(own) and merged.is_merged(member.source, own or "", base, member.start)
+    last = own or member.start
+    return bool(last) and merged.is_merged(member.source, last, base, member.base_start)

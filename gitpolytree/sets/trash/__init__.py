@@ -1,0 +1,1 @@
+"""Removed sets: how they go in, come back and expire."""
