@@ -1,0 +1,1 @@
+"""One use case a file. Operations return values and emit events; they never print or exit."""
