@@ -1,0 +1,3 @@
+from gitpolytree.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""One module a command, each with `arguments(parser)` and `run(args, ctx, console)`."""

@@ -1,0 +1,1 @@
+"""The operations, served to agents over MCP."""
