@@ -6,6 +6,7 @@ import stat
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from typing import BinaryIO
 
 _FICLONE = 0x40049409
 
@@ -23,22 +24,32 @@ def read_text(path: str) -> str:
     return os.fsdecode(read_bytes(path) or b"")
 
 
-def write(path: str, content: str | bytes, mode: int = 0o666, durable: bool = False) -> None:
-    """Replace a file, so that readers find all of the old content or all of the new."""
-    data = os.fsencode(content)
-    folder, name = os.path.split(path)
+@contextmanager
+def _replacing(path: str, mode: int, drafts: str | None) -> Iterator[BinaryIO]:
+    """Readers find all of the old content or all of the new.
+
+    A crash leaves the draft in `drafts`, which is by default the file's own folder.
+    """
+    folder = drafts or os.path.dirname(path)
     os.makedirs(folder, exist_ok=True)
-    draft = os.path.join(folder, f".{name[:100]}.{os.urandom(4).hex()}.tmp")
+    draft = os.path.join(folder, f".poly-{os.urandom(6).hex()}.tmp")
     try:
-        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
-            file.write(data)
-            if durable:
-                file.flush()
-                os.fsync(file.fileno())
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            yield file
         os.replace(draft, path)
     except BaseException:
         discard(draft)
         raise
+
+
+def write(
+    path: str, content: str | bytes, mode: int = 0o666, durable: bool = False, drafts: str | None = None
+) -> None:
+    with _replacing(path, mode, drafts) as file:
+        file.write(os.fsencode(content))
+        if durable:
+            file.flush()
+            os.fsync(file.fileno())
 
 
 def refresh(path: str, content: str, mode: int = 0o666) -> None:
@@ -144,24 +155,15 @@ def writable(folder: str) -> Iterator[None]:
         os.chmod(folder, mode)
 
 
-def copy_file(source: str, target: str) -> None:
+def copy_file(source: str, target: str, drafts: str | None = None) -> None:
     """Copy content, mode and times, sharing blocks where the file system can."""
     import shutil
 
-    draft = os.path.join(os.path.dirname(target), f".poly-{os.urandom(4).hex()}.tmp")
-    try:
-        with open(source, "rb") as old, open(draft, "xb", opener=_private) as new:
-            if not _reflink(old.fileno(), new.fileno()):
-                shutil.copyfileobj(old, new)
-        shutil.copystat(source, draft)
-        os.replace(draft, target)
-    except BaseException:
-        discard(draft)
-        raise
-
-
-def _private(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)
+    with open(source, "rb") as old, _replacing(target, 0o600, drafts) as new:
+        if not _reflink(old.fileno(), new.fileno()):
+            shutil.copyfileobj(old, new)
+        new.flush()
+        shutil.copystat(source, new.name)
 
 
 def _reflink(source: int, target: int) -> bool:

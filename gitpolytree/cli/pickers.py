@@ -84,7 +84,7 @@ def _pulls(ctx: Context, records: Sequence[Record]) -> list[str]:
         :_MOST_FORGE_CALLS
     ]
     answers = parallel.run_all(
-        lambda pair: pull_requests.states(ctx, [pair[1]], _FORGE_SECONDS)[0],
+        lambda pair: pull_requests.states(ctx, [pair[1]], timeout=_FORGE_SECONDS)[0],
         asked,
         _MOST_FORGE_CALLS,
     )

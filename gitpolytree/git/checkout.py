@@ -38,10 +38,10 @@ def same_attributes(cwd: str, old: str, new: str) -> bool:
 
 def empty(worktree: str) -> None:
     """Take a worktree that nobody has seen yet back to having no files."""
+    files.discard(os.path.join(layout.require_git_dir(worktree), "index"))
     for name in files.names_in(worktree):
         if name != ".git":
             files.remove_tree(os.path.join(worktree, name))
-    files.discard(os.path.join(layout.require_git_dir(worktree), "index"))
 
 
 def run_post_checkout(worktree: str, hooks: str, commit: str) -> None:

@@ -28,6 +28,14 @@ def pointer(file: str, prefix: str = "") -> str | None:
     return os.path.normpath(join(dirname(file), line.removeprefix(prefix)))
 
 
+def point_to(worktree: str, admin: str) -> None:
+    """Written in place: a crash must not leave a draft among the user's files."""
+    with files.writable(worktree):
+        files.discard(join(worktree, ".git"))
+        with open(join(worktree, ".git"), "xb") as file:
+            file.write(os.fsencode(f"gitdir: {admin}\n"))
+
+
 def git_dir(path: str) -> str | None:
     """The git folder of the checkout or bare repo whose top is `path`."""
     dot_git = join(path, ".git")

@@ -29,8 +29,8 @@ def trial_merge(cwd: str, base: str, tip: str) -> tuple[str, list[str]]:
 
 def last_own_commit(cwd: str, ref: str) -> str | None:
     """The newest tip that came from work on this branch and not from moving it up its base."""
-    log = attempt(cwd, "rev-list", "--walk-reflogs", "--format=%H %gs", ref, "--").text
-    for line in log.split("\n")[1::2]:
+    args = ("log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", ref, "--")
+    for line in attempt(cwd, *args).text.split("\n"):
         commit, _, why = line.partition(" ")
         if _OWN_WORK.match(why) and not why.endswith(f"onto {commit}"):
             return commit

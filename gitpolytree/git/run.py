@@ -28,6 +28,8 @@ REPOSITORY_VARIABLES = (
 )
 _PATHSPEC_VARIABLES = tuple(f"GIT_{x}_PATHSPECS" for x in ("LITERAL", "GLOB", "NOGLOB", "ICASE"))
 NO_HOOKS = ("-c", "core.hooksPath=/dev/null")
+# These are let finish when our process group is killed; they would leave git's lock files behind.
+_BRIEF_WRITES = ("update-ref", "config", "branch", "worktree")
 
 _distrusted: set[str] = set()
 
@@ -79,6 +81,7 @@ def attempt(
     umask: int = -1,
 ) -> Result:
     argv = argv_for(cwd, *args)
+    session = session or args[0] in _BRIEF_WRITES
     return process.run(
         argv, cwd=cwd, env=env, stdin=stdin, stdout=stdout, session=session, umask=umask
     )

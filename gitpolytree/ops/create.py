@@ -96,7 +96,7 @@ class Creation:
             self._fill(step)
 
     def _complete(self, step: Step) -> None:
-        member, first = step.member, self._first[step.name]
+        member = step.member
         if step.upgrade_from:
             readonly.unprotect(member.path)
             git(
@@ -109,25 +109,25 @@ class Creation:
                 "--",
             )
         else:
-            if first != step.commit:
-                refs.move(
-                    member.path, "HEAD", step.commit, first, f"reset: moving to {step.source}"
-                )
-            if step.name in self._filled and not checkout.same_attributes(
-                member.source, first, step.commit
-            ):
-                self._filled.discard(step.name)
-            if step.name not in self._filled:
-                checkout.empty(member.path)
-                self._fill(step)
-            elif first != step.commit:
-                checkout.fill(member.path, step.commit, self._workers)
+            self._check_out(step)
             if step.commit == member.start:
                 warm.stamp(self.record, member, self.ctx.config_of(member))
         self._configure_branch(step)
         self._run_hook(step)
         if member.reference:
             readonly.protect(member.path)
+
+    def _check_out(self, step: Step) -> None:
+        """From whatever was checked out during the fetch, to the final commit."""
+        path, first = step.member.path, self._first[step.name]
+        if step.name not in self._filled or not checkout.same_attributes(path, first, step.commit):
+            checkout.empty(path)
+            self._fill(step)
+        elif first != step.commit:
+            checkout.fill(path, step.commit, self._workers)
+        # HEAD moves last: after a crash, that is how a finished checkout is known.
+        if first != step.commit:
+            refs.move(path, "HEAD", step.commit, first, f"reset: moving to {step.source}")
 
     def _run_hook(self, step: Step) -> None:
         member, config = step.member, self.ctx.config_of(step.member)

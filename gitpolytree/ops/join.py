@@ -54,7 +54,8 @@ class Joining:
         branches = () if wanted.reference else self._branches
         view = RepoView(wanted.repo, config, wanted.base, branches)
         if pull := wanted.pull:
-            view.extra_refspecs.append(f"+{pull.ref}:{pull.tracking(view.remote)}")
+            # As a pattern, because GitLab deletes the ref of a closed request after a while.
+            view.extra_refspecs.append(f"+{pull.ref}*:{pull.tracking(view.remote)}*")
         return wanted, view
 
     def _fetch(self) -> None:

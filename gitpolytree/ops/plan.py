@@ -20,7 +20,7 @@ class PullHead(NamedTuple):
     branch: str
 
     def tracking(self, remote: str | None) -> str:
-        return f"refs/remotes/{remote}/{self.ref.removeprefix('refs/').removesuffix('/head')}"
+        return f"refs/remotes/{remote}/{self.ref.removeprefix('refs/')}"
 
 
 class Wanted(NamedTuple):
@@ -132,7 +132,7 @@ def _on_branch(step: Step, wanted: Wanted, view: RepoView, branch: str, found: l
         sources.append(pull.tracking(view.remote))
         if sources[0] not in view.refs:
             raise RefusedError(
-                f"the remote has no {pull.ref}", "check the number; it needs a fetch"
+                f"the remote has no {pull.ref}", "leave out --no-fetch; or the forge has deleted it"
             )
     member = step.member._replace(branch=branch, made_branch=local not in sources)
     if not sources:

@@ -61,7 +61,7 @@ def find_worktree(ctx: Context, record: Record, member: Member, hints: Sequence[
 def reconnect(ctx: Context, record: Record, member: Member, clone: str) -> Record:
     admin = join(layout.common_dir(clone), "worktrees", _admin_id(member))
     with files.writable(member.path), layout.repo_lock(clone):
-        files.write(join(member.path, ".git"), f"gitdir: {admin}\n")
+        layout.point_to(member.path, admin)
         git(clone, "worktree", "repair", member.path)
     ctx.store.save(record := record.with_members(member._replace(source=clone)))
     return record

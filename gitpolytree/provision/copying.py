@@ -76,7 +76,7 @@ def _candidates(clone: str, patterns: Sequence[str]) -> Iterator[str]:
                 yield top + path + ("/" if entry.is_dir(follow_symlinks=False) else "")
 
 
-def bring(member: Member, config: Config, events: Events) -> list[str]:
+def bring(member: Member, config: Config, events: Events, drafts: str) -> list[str]:
     """Copy and link; never overwrite. Returns the paths that were made."""
     clone = _main_checkout(member, config)
     if not clone:
@@ -107,7 +107,7 @@ def bring(member: Member, config: Config, events: Events) -> list[str]:
     ignored = ignore.ensure_ignored(member.source, member.path, wanted)
     for path in wanted:
         if path in ignored:
-            _place(clone, member.path, path, link=plan[path])
+            _place(clone, member.path, path, plan[path], drafts)
         else:
             events.warn(f"{member.name}: not copying {path}: this branch would not ignore it")
     return [path for path in wanted if path in ignored]
@@ -127,7 +127,7 @@ def _is_safe(member: Member, clone: str, path: str, events: Events) -> bool:
     return False
 
 
-def _place(clone: str, worktree: str, path: str, link: bool) -> None:
+def _place(clone: str, worktree: str, path: str, link: bool, drafts: str) -> None:
     source, target = join(clone, path), join(worktree, path)
     for folder in reversed([*files.ancestors(dirname(path))]):
         if not os.path.isdir(join(worktree, folder)):
@@ -140,4 +140,4 @@ def _place(clone: str, worktree: str, path: str, link: bool) -> None:
         if os.path.exists(twin) or os.path.isdir(source):
             os.symlink(os.path.relpath(twin, dirname(target)), target)
             return
-    files.copy_file(source, target)
+    files.copy_file(source, target, drafts)

@@ -77,7 +77,7 @@ def with_values(content: str, values: Mapping[str, str]) -> str:
     return content + "".join(f"{key}={_quote(value)}{newline}" for key, value in missing.items())
 
 
-def apply(member: Member, values: Mapping[str, str], events: Events) -> bool:
+def apply(member: Member, values: Mapping[str, str], events: Events, drafts: str) -> bool:
     path = os.path.join(member.path, ".env")
     if ignore.is_tracked(member.path, ".env"):
         problem = ".env is tracked, and tracked files are never edited"
@@ -93,7 +93,8 @@ def apply(member: Member, values: Mapping[str, str], events: Events) -> bool:
         problem = "this branch would not ignore .env"
     else:
         mode = os.stat(path).st_mode & 0o777 if os.path.exists(path) else 0o600
-        files.write(path, with_values(content, values), 0o600)  # replaces a link; never follows it
+        # This replaces a link; it never writes through one.
+        files.write(path, with_values(content, values), 0o600, drafts=drafts)
         os.chmod(path, mode)
         return True
     events.warn(f"{member.name}: not setting {text.listing(values)}: {problem}")

@@ -19,6 +19,8 @@ class Setup:
         self.in_container = in_container
         self.steps = state.read(self.record, self.member, state.STEPS)
         self.retried = bool(self.steps.get("failed"))
+        # Half a copy of a secret must not be left where git could commit it.
+        self._drafts = self.record.generated_dir
         self.done: list[str] = []
 
     @property
@@ -75,7 +77,7 @@ class Setup:
         from gitpolytree.provision.copying import bring
 
         with self.events.step(self.name, "copying"):
-            made = bring(self.member, self.config, self.events)
+            made = bring(self.member, self.config, self.events, self._drafts)
         self._mark(files=True, links=[p for p in made if os.path.islink(f"{self.member.path}/{p}")])
         self.done += made if len(made) <= 2 else [text.count(len(made), "ignored file")]
 
@@ -88,6 +90,6 @@ class Setup:
         # Only what has changed since we last wrote, so that the user's own edits stay.
         written = self.steps.get("env", {})
         if changed := {key: value for key, value in values.items() if written.get(key) != value}:
-            if dotenv.apply(self.member, changed, self.events) and ".env" not in self.done:
+            if dotenv.apply(self.member, changed, self.events, self._drafts) and ".env" not in self.done:
                 self.done.append(".env")
             self._mark(env=written | values)

@@ -151,4 +151,5 @@ class Container:
             [self.engine, "ps", "--all", "--quiet", f"--filter=label={_LABEL}={label}"], timeout=60
         )
         if containers := found.text.split():
+            process.run([self.engine, "kill", *containers], timeout=60)
             process.run([self.engine, "rm", "--force", "--volumes", *containers], timeout=120)

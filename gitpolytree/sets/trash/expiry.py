@@ -100,6 +100,7 @@ def survey(entry: Entry, item: Item) -> Contents:
         found.unique.append("contents that git could not check")
     states = {
         "staged changes": item.staged,
+        "a locked worktree": os.path.exists(entry.part("git", item, "locked")),
         "submodule repos": os.path.isdir(entry.part("git", item, "modules")),
         "an unfinished operation": layout.operation(entry.part("git", item), unsafe=True),
         "a sandbox's git folder": os.path.isdir(entry.part("members", item, "box")),

@@ -146,5 +146,4 @@ def _reconnect(item: Item, admin: str) -> None:
         folder = join(item.member.path, path)
         target = os.path.normpath(join(admin, below))
         if files.is_folder(folder) and layout.pointer(join(folder, ".git"), "gitdir: ") != target:
-            with files.writable(folder):
-                files.write(join(folder, ".git"), f"gitdir: {target}\n")
+            layout.point_to(folder, target)

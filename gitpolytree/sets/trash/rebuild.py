@@ -62,4 +62,4 @@ def fill_in(entry: Entry, item: Item) -> None:
         source, target = join(item.member.source, path), entry.part("files", item, path)
         if os.path.isfile(source) and not os.path.lexists(target):
             os.makedirs(os.path.dirname(target), exist_ok=True)
-            files.copy_file(source, target)
+            files.copy_file(source, target, entry.path)

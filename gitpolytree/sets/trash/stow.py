@@ -132,8 +132,7 @@ def _move_out(entry: Entry, item: Item, before: Fingerprint) -> Item:
     moving.move(member.path, home)
     if item.admin and os.path.isdir(home):
         # A shell may still stand there, and its old id may go to another worktree.
-        with files.writable(home):
-            files.write(join(home, ".git"), "gitdir: removed-see-git-poly-restore\n")
+        layout.point_to(home, "removed-see-git-poly-restore")
     moving.move(entry.record.member_state(member.name), entry.part("members", item))
     return item
 

@@ -1,0 +1,100 @@
+import pytest
+
+from support.world import write
+
+
+@pytest.fixture
+def folder(world):
+    """api will conflict, web will not, and docs is a reference."""
+    for name in ("api", "web", "docs"):
+        world.repo(name)
+    made = world.new("f", "--ref", "docs")
+    for name in ("api", "web"):
+        world.commit(made / name, {"README": "mine\n"})
+    world.upstream("api", {"README": "theirs\n"}), world.upstream("web", {"x": "1"}), world.upstream("docs", {"x": "1"})
+    return made
+
+
+def heads(world, folder):
+    return [world.head(folder / name) for name in ("api", "web", "docs")]
+
+
+def test_dirty_members_are_refused_up_front(world, folder):
+    before = heads(world, folder)
+    world.config("rebase.autoStash", "true")
+    write(folder / "web/README", "edited")
+    assert "web: uncommitted changes in README" in world.poly("sync", "f", code=5).stderr
+    assert heads(world, folder) == before and world.git(folder / "web", "stash", "list") == ""
+
+
+def test_an_ignored_file_that_the_base_now_tracks_is_not_overwritten(world, folder):
+    world.upstream("web", {".env": "theirs"})
+    mine = write(folder / "web/.env", "mine")
+    assert ".env" in world.poly("sync", "f", code=5).stderr and mine.read_text() == "mine"
+
+
+@pytest.mark.parametrize("how", [[], ["--merge"]])
+def test_a_conflict_then_continue(world, folder, how):
+    before = heads(world, folder)
+    assert "would" in world.poly("sync", "f", "-n", *how).stdout and heads(world, folder) == before
+    assert world.repos_in("sync", "f", *how, code=5)["api"]["conflicts"] == ["README"]
+    assert world.json("status", "f")["sets"][0]["next"] == "git poly sync f --continue"
+    assert "--continue" in world.poly("sync", "f", code=5).stderr
+    world.poly("sync", "f", "--continue", code=5)
+    write(folder / "api/README", "both\n")
+    world.git(folder / "api", "add", "README")
+    world.poly("sync", "f", "--continue")
+    assert [repo["behind"] for repo in world.repos_in("status", "f").values()] == [0, 0, 0]
+    assert bool(world.git(folder / "api", "rev-list", "--merges", "HEAD")) == bool(how)
+    assert not (folder / "docs/x").stat().st_mode & 0o222
+    world.poly("sync", "f", "--continue", code=2)
+
+
+@pytest.mark.parametrize("how", [[], ["--merge"]])
+def test_abort_returns_every_member_and_keeps_edits(world, folder, how):
+    before = [world.state(folder / name) for name in ("api", "web", "docs")]
+    world.poly("sync", "f", *how, code=5)
+    write(folder / "api/README", "an hour of resolving\n")
+    world.poly("sync", "f", "--abort")
+    assert [world.state(folder / name) for name in ("api", "web", "docs")] == before
+    (rescued,) = world.root.glob(".poly/sets/f/members/api/rescued/*/README")
+    assert rescued.read_text() == "an hour of resolving\n"
+
+
+def test_abort_does_not_drop_later_commits(world, folder):
+    world.poly("sync", "f", code=5)
+    later = world.commit(folder / "web", {"later": "1"})
+    assert "new work" in world.poly("sync", "f", "--abort", code=5).stderr
+    assert world.head(folder / "web") == later
+
+
+def test_a_rebase_that_was_finished_by_hand(world, folder):
+    world.poly("push", "f")
+    world.poly("sync", "f", code=5)
+    write(folder / "api/README", "both\n")
+    world.git(folder / "api", "add", "README")
+    world.git(folder / "api", "rebase", "--continue")
+    assert world.repos_in("push", "f")["api"]["action"] == "force"
+    world.poly("sync", "f")
+
+
+def test_a_rewritten_base_is_not_replayed(world):
+    world.repo("api")
+    world.upstream("api", {"first": "draft"}, "stacked")
+    member = world.new("f", "--base", "stacked") / "api"
+    world.commit(member, {"second": "1"})
+    seed = world.teammate("api", "stacked")
+    write(seed / "first", "final")
+    world.git(seed, "commit", "-qa", "--amend", "--no-edit")
+    world.git(seed, "push", "-qf", "origin", "stacked")
+    world.poly("sync", "f")
+    assert (member / "first").read_text() == "final" and world.repos_in("status", "f")["api"]["ahead"] == 1
+
+
+def test_a_member_that_was_squash_merged_is_left_alone(world):
+    world.repo("api")
+    member = world.new("f") / "api"
+    world.commit(member, {"README": "one\n"})
+    tip = world.commit(member, {"README": "two\n"})
+    world.land("api", "f")
+    assert "already merged" in world.poly("sync", "f").stdout and world.head(member) == tip

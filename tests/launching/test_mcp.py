@@ -1,0 +1,68 @@
+"""The server, driven by the SDK's own client."""
+
+import asyncio
+
+from mcp import ClientSession, StdioServerParameters, stdio_client
+
+from support.world import BIN, write
+
+
+def with_client(world, conversation):
+    async def connect():
+        server = StdioServerParameters(command=str(BIN / "git-poly"), args=["mcp"], env=world.env, cwd=world.home)
+        with open(world.base / "server.log", "w") as log:
+            async with stdio_client(server, errlog=log) as streams, ClientSession(*streams) as session:
+                await session.initialize()
+
+                async def call(tool, **arguments):
+                    result = await session.call_tool(tool, arguments)
+                    assert result.is_error != result.structured_content["ok"]
+                    return result.structured_content
+
+                await conversation(session, call)
+
+    asyncio.run(connect())
+
+
+def test_a_feature_from_start_to_finish(world):
+    for name in ("api", "web", "docs"):
+        world.repo(name)
+    agent, member = world.recorder("claude"), world.root / "f/api"
+
+    async def conversation(session, call):
+        tools = {tool.name: tool.input_schema["properties"] for tool in (await session.list_tools()).tools}
+        assert set(tools) == {"list", "status", "diff", "new", "add", "sync", "push", "rm", "restore"}
+        assert not {"force", "trust", "sandbox"} & {name for fields in tools.values() for name in fields}
+
+        assert (await call("new", name="f", repos=["api"], references=["docs"]))["ok"] and not agent()
+        assert (await call("add", set="f", repos=["web"]))["sets"][0]["repos"][0]["action"] == "created"
+        assert (await call("add", set="f", repos=["docs"]))["error"]["code"] == "refused"
+        assert (await call("new", name="f", repos=["docs"]))["sets"][0]["repos"][1]["reference"]
+        write(member / "README", "edited\n")
+        assert "+edited" in (await call("diff", set="f"))["patch"]
+        assert (await call("status", set="f"))["sets"] == world.json("status", "f")["sets"]
+        assert (await call("rm", set="f", force=True))["error"]["code"] == "refused"
+        world.git(member, "commit", "-qam", "edit")
+        world.upstream("api", {"x": "1"})
+        assert (await call("sync", set="f"))["sets"][0]["repos"][0]["action"] == "rebase"
+        assert (await call("push", set="f"))["sets"][0]["repos"][0]["pushed"]
+        assert (await call("rm", set="f"))["ok"] and (await call("list"))["sets"] == []
+        assert (await call("restore"))["ok"] and (member / "x").exists()
+
+    with_client(world, conversation)
+
+
+def test_new_can_open_a_window_with_a_fork_of_the_conversation(world):
+    world.pair()
+    project = "".join(c if c.isalnum() else "-" for c in str(world.home))
+    write(world.home / ".claude/projects" / project / "this-one.jsonl")
+    agent = world.recorder("claude")
+    world.config("poly.terminal", "env {cmd}")
+
+    async def conversation(session, call):
+        assert (await call("new", name="f", fork=True, prompt="go on"))["ok"]
+        for _ in range(500):
+            await asyncio.sleep(0 if agent() else 0.05)
+
+    with_client(world, conversation)
+    assert agent()[0]["argv"][1:] == ["--resume", "this-one", "--fork-session", "--", "go on "]

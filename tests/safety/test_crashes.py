@@ -1,0 +1,199 @@
+"""Stop each change before every git call and every write, then recover."""
+
+import errno
+import itertools
+import os
+import signal
+import sys
+import tempfile
+import traceback
+from pathlib import Path
+
+import pytest
+
+from gitpolytree.errors import PolyError
+
+from support.world import linux_only, script, tree, until, write
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+STEPS = {"subprocess.Popen", "os.rename", "os.remove", "os.rmdir", "os.symlink"}
+FINISHED, STOPPED = 0, 1
+
+
+def stop_at(number, how, change):
+    """Run the change in a child that is killed, or whose disk fills, at that step."""
+
+    def watch(event, args):
+        writes = event == "open" and isinstance(args[2], int) and args[2] & os.O_EXCL
+        if event in STEPS or writes:
+            seen.append(event)
+            if len(seen) > number and how == "kill":
+                os.killpg(0, signal.SIGKILL)
+            if len(seen) > number and writes:
+                raise OSError(errno.ENOSPC, "No space left on device")
+
+    seen = []
+    if pid := os.fork():
+        code = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+        assert code in (FINISHED, STOPPED, -signal.SIGKILL)
+        return code != FINISHED
+    code = 2
+    try:
+        os.setpgid(0, 0)
+        sys.addaudithook(watch)
+        change()
+        code = FINISHED if len(seen) <= number else STOPPED
+    except (PolyError, OSError):
+        code = STOPPED
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        os._exit(code)
+
+
+def steps(how):
+    # A full disk only bites at the next write, so neighbouring steps mostly repeat each other.
+    return itertools.count(0, 1 if how == "kill" else 4)
+
+
+def settle(direct):
+    with direct.ctx.changing("f"):
+        pass
+
+
+@pytest.mark.parametrize("how", ["kill", "full"])
+def test_new(direct, how):
+    world = direct.world
+    clones = world.pair()
+    write(clones[0] / ".env", "secret")
+    tip = world.upstream("web", {"README": "newer"})
+    folder = world.root / "f"
+    direct.jobs = 1
+    for number in steps(how):
+        world.git(clones[1], "update-ref", "refs/remotes/origin/main", "main")
+        stopped = stop_at(number, how, lambda: direct.new("f"))
+        if (listed := direct.sets().get("f")) and not listed.incomplete:
+            assert [line.glance.health for line in listed.members] == ["ok", "ok"]
+        note = write(folder / "web/note", str(number)) if (folder / "web/README").exists() else None
+        assert not direct.new("f").setup.failure
+        assert (folder / "api/.env").read_text() == "secret" and world.status(folder / "api") == ""
+        if note and not note.exists():
+            assert str(number) in [path.read_text() for path in world.root.glob(".poly/trash/*/files/web/note")]
+        elif note:
+            note.unlink()
+        assert world.status(folder / "web") == ""
+        assert note or world.head(folder / "web") == tip
+        direct.rm("f")
+        assert [(world.branches(c), world.worktrees(c)) for c in clones] == [(["main"], [])] * 2
+        world.run("rm", "-rf", world.root / ".poly/trash")
+        if not stopped:
+            break
+    assert number > 30
+
+
+@pytest.mark.parametrize("how", ["kill", "full"])
+@pytest.mark.parametrize("change", ["rm", "restore"])
+@pytest.mark.parametrize("place", ["recorded", "other-disk"])
+def test_rm_and_restore(direct, change, how, place):
+    world = direct.world
+    api, web = world.pair()
+    with tempfile.TemporaryDirectory(dir="/dev/shm" if os.path.isdir("/dev/shm") else None) as other:
+        folder = world.root / "f" if place == "recorded" else Path(other).resolve()
+        if place == "recorded":
+            direct.new("f")
+            write(folder / "stray")
+        for clone in () if place == "recorded" else (api, web):
+            world.git(clone, "worktree", "add", "-q", "-b", "f", folder / clone.name)
+        write(folder / "api/staged")
+        world.git(folder / "api", "add", "staged")
+        write(folder / "api/staged", "edited again")
+        write(folder / "web/.env")
+
+        def state():
+            return tree(folder), world.git(folder / "api", "show", ":staged"), world.status(folder / "web")
+
+        before = state()
+        direct.jobs = 1
+        act = {"rm": lambda: direct.rm("f", force=True), "restore": lambda: direct.restore("f")}
+        for number in steps(how):
+            if change == "restore":
+                act["rm"]()
+            stopped = stop_at(number, how, act[change])
+            if (listed := direct.sets().get("f")) and not listed.incomplete:
+                assert state() == before
+            world.git(api, "prune", "--expire=now")
+            settle(direct)
+            if "f" not in direct.sets():
+                assert world.worktrees(api) == world.worktrees(web) == [] and not tree(folder)
+                direct.restore("f")
+            assert state() == before and direct.trash() == []
+            if not stopped:
+                break
+    assert number > 25
+    assert how == "full" or any("an interrupted" in warning for warning in direct.warnings)
+
+
+def test_rename(direct):
+    world = direct.world
+    clones = world.pair()
+    direct.new("f")
+    direct.jobs = 1
+    for number in itertools.count():
+        stopped = stop_at(number, "kill", lambda: direct.rename("f", f"name{number}"))  # noqa: B023
+        settle(direct)
+        branch = direct.sets()["f"].record.branch
+        assert [world.branches(clone) for clone in clones] == [sorted(["main", branch])] * 2
+        if not stopped:
+            break
+    assert branch == f"name{number}"
+
+
+@pytest.mark.parametrize("then", ["new", "rm", "doctor"])
+def test_kill_in_the_middle_of_a_checkout(world, then):
+    api = world.repo("api")
+    web = world.repo("web", {".gitattributes": "m filter=slow\n", "m": "1", "z": "2"})
+    slow = script(world.base / "slow", f"[ -e {world.base}/waiting ] || {{ touch {world.base}/waiting; sleep 60; }}; cat")
+    world.git(web, "config", "filter.slow.smudge", slow)
+    with world.start("git-poly", "new", "f", "--no-launch", start_new_session=True) as child:
+        until((world.base / "waiting").exists)
+        os.killpg(child.pid, signal.SIGKILL)
+    assert "incomplete" in world.poly("list").stdout
+    assert "git poly new f" in world.poly("link", "f", "--print", code=5).stderr
+    if then == "new":
+        result = world.poly("new", "f", "--no-launch")
+        assert "undid an interrupted creation" in result.stderr and "web  retried" in result.stdout
+        assert (world.root / "f/web/z").exists() and world.status(world.root / "f/web") == ""
+    else:
+        world.poly(*(("rm", "f", "-y") if then == "rm" else ("doctor", "--fix")))
+        world.assert_nothing_made(api, web)
+    assert world.json("restore", "--list")["sets"] == []
+
+
+@linux_only
+def test_a_disk_that_really_fills(world):
+    api = world.repo("api")
+    web = world.repo("web", {"big": os.urandom(3 << 20)})
+    world.root.mkdir()
+    steps = 'mount -t tmpfs -o size=1m none "$0" && git poly new f --no-launch; echo $? $(ls "$0"); git poly list'
+    result = world.run("unshare", "-rm", "sh", "-c", steps, world.root)
+    assert result.stdout == "1\n" and "Nothing was created" in result.stderr
+    world.assert_nothing_made(api, web)
+
+
+def test_sixteen_at_once(world):
+    clones = [world.repo(name) for name in ("api", "web", "docs")]
+    for number in range(6):
+        world.new(f"old{number}")
+    world.upstream("api", {"x": "1"})
+    commands = [("rm", f"old{number}", "-y") for number in range(6)]
+    commands += [("new", name, "--no-launch") for name in ("a", "b", "c", "d", "e", "f", "same", "same", "same")]
+    commands.append(("new", "--no-launch"))
+    children = [world.start("git", "poly", *command) for command in commands]
+    results = [(*child.communicate(), child.returncode) for child in children]
+    assert [(err, code) for _, err, code in results if code or "lock" in err] == []
+    assert sum("created" in out for out, _, _ in results[12:15]) == 1
+    sets = world.json("list")["sets"]
+    assert len({repo["port"] for each in sets for repo in each["repos"]}) == 3 * len(sets) == 24
+    for clone in clones:
+        assert len(world.worktrees(clone)) == 8 and len(world.branches(clone)) == 9
+        assert world.run("git", "fsck", "--no-dangling", cwd=clone).stderr == ""
