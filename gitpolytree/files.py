@@ -43,7 +43,11 @@ def _replacing(path: str, mode: int, drafts: str | None) -> Iterator[BinaryIO]:
 
 
 def write(
-    path: str, content: str | bytes, mode: int = 0o666, durable: bool = False, drafts: str | None = None
+    path: str,
+    content: str | bytes,
+    mode: int = 0o666,
+    durable: bool = False,
+    drafts: str | None = None,
 ) -> None:
     with _replacing(path, mode, drafts) as file:
         file.write(os.fsencode(content))

@@ -63,7 +63,7 @@ def _fork_from(folder: str) -> list[str]:
             try:
                 session = json.loads(file.readline())["payload"]
                 if session["cwd"] == folder:
-                    return ["fork", str(session["id"])]
+                    return ["fork", str(session["id"]), "--cd", "."]  # not the old folder
             except (ValueError, KeyError, TypeError):
                 continue
     return []

@@ -1,16 +1,8 @@
-"""Gemini CLI."""
+"""Gemini CLI. It takes MCP servers only from the settings of its user, project or machine."""
 
-import json
 import os
 
-from gitpolytree.agents import sibling_code
 from gitpolytree.agents.base import Agent, Extras, Scene
-
-_DEFAULTS = "GEMINI_CLI_SYSTEM_DEFAULTS_PATH"
-_OWN_DEFAULTS = (
-    "/etc/gemini-cli/system-defaults.json",
-    "/Library/Application Support/GeminiCli/system-defaults.json",
-)
 
 
 def _extras(scene: Scene) -> Extras:
@@ -22,12 +14,7 @@ def _extras(scene: Scene) -> Extras:
         f"--include-directories={os.path.relpath(p, scene.host.path) if ',' in p else p}"
         for p in paths
     ]
-    # Servers go in by its lowest layer of settings, unless an administrator is using that.
-    if not scene.servers or _DEFAULTS in os.environ or any(map(os.path.exists, _OWN_DEFAULTS)):
-        return Extras(args, {}, generated, skipped=(*scene.servers,))
-    path = scene.generated("gemini-settings.json")
-    generated[path] = json.dumps(sibling_code.standard_config(scene, generated), indent=2)
-    return Extras(args, {_DEFAULTS: path}, generated)
+    return Extras(args, {}, generated)
 
 
 GEMINI = Agent(
@@ -38,7 +25,6 @@ GEMINI = Agent(
     extras=_extras,
     host_reads=("GEMINI.md",),
     sibling_reads=("GEMINI.md",),
-    runs=("servers",),
     login_files=(
         ".gemini/oauth_creds.json",
         ".gemini/google_accounts.json",

@@ -13,6 +13,7 @@ from gitpolytree.agents.brief import read_inside
 from gitpolytree.errors import UsageError
 from gitpolytree.model import Member
 
+_SCRIPTS = (".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb")
 VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}")
 
 
@@ -65,10 +66,14 @@ def describe(servers: dict[str, Any], hooks: dict[str, Any]) -> list[str]:
 
 
 def scripts(member: Member, lines: list[str]) -> list[str]:
-    """The text of the repo's files that those commands name, so that consent covers it too."""
+    """The text of the repo's scripts that those commands name, so that consent covers it too."""
     plain = (re.sub(r"""["']|\$\{?CLAUDE_PROJECT_DIR\}?["']?/""", "", line) for line in lines)
-    words = {word for line in plain for word in re.split(r"[\s;&|=]+", line) if "\0" not in word}
-    return [read_inside(member, word[:1000]) for word in sorted(words)]
+    words = {word for line in plain for word in re.findall(r"[^\s\0;&|=<>()]{1,1000}", line)}
+    return [
+        read_inside(member, word)
+        for word in sorted(words)
+        if word.endswith(_SCRIPTS) or os.access(os.path.join(member.path, word), os.X_OK)
+    ]
 
 
 def unique_name(member: Member, name: str, taken: set[str]) -> str:

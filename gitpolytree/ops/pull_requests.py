@@ -48,7 +48,8 @@ def _is_open(pull: Pull | None) -> bool:
 
 
 def states(
-    ctx: Context, members: Sequence[Member], checks: bool = False, timeout: float = 120) -> tuple[dict[str, Pull], PolyError | None]:
+    ctx: Context, members: Sequence[Member], checks: bool = False, timeout: float = 120
+) -> tuple[dict[str, Pull], PolyError | None]:
     members = [member for member in members if member.remote and not member.reference]
     results = parallel.attempt_all(lambda m: _ours(ctx, m, checks, timeout), members, _FORGE_JOBS)
     failures = [result for result in results if isinstance(result, PolyError)]

@@ -60,7 +60,8 @@ def set_status(
         from gitpolytree.ops import pull_requests
 
         found, failure = pull_requests.states(
-            ctx, [row.member for row in rows if row.glance.branch], checks=True)
+            ctx, [row.member for row in rows if row.glance.branch], checks=True
+        )
         rows = [row._replace(pull=found.get(row.member.name)) for row in rows]
     return SetStatus(record, rows, _next_step(record, rows), failure)
 

@@ -25,7 +25,11 @@ def write_workspace(record: Record, removed: tuple[str, ...] = ()) -> None:
     listed = {folder.get("path"): folder for folder in data["folders"]}
     folders = {member.name: {"path": member.name} for member in record.members} | listed
     if (wanted := [f for name, f in folders.items() if name not in removed]) != data["folders"]:
-        files.write(path, json.dumps(data | {"folders": wanted}, indent=2) + "\n", drafts=record.generated_dir)
+        files.write(
+            path,
+            json.dumps(data | {"folders": wanted}, indent=2) + "\n",
+            drafts=record.generated_dir,
+        )
 
 
 def is_ours(folder: str, path: str) -> bool:

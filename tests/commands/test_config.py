@@ -53,7 +53,14 @@ def test_init_imports_polytree(world, saved):
     calls = world.recorder("acme")
     world.poly("new", "f", "--terminal", "inline")
     sibling = world.home / "features/f/backend"
-    assert calls()[0]["argv"] == ["--model", "fast", "--root", str(sibling), "--doc", f"{sibling}/README"]
+    assert calls()[0]["argv"] == [
+        "--model",
+        "fast",
+        "--root",
+        str(sibling),
+        "--doc",
+        f"{sibling}/README",
+    ]
     assert calls()[0]["env"]["QUIET"] == "1" and calls()[0]["cwd"].endswith("/f/web")
     assert (sibling / "x").exists()
 
@@ -70,7 +77,11 @@ def test_config_as_people_type_it(world):
     world.repo("my api", register=False, remote=False)
     extra = '[POLY]\r\n\tRepo = "../code/my api/ "\r\n\tROOT = ~/sets/\r\n\tSandbox = NONE\r\n\tsubshell = No\r\n\tagentcommits\r\n'
     world.config("include.path", write(world.home / "conf/poly", extra))
-    assert {("poly.sandbox", "none"), ("poly.subshell", "false"), ("poly.agentCommits", "true")} <= set(values(world))
+    assert {
+        ("poly.sandbox", "none"),
+        ("poly.subshell", "false"),
+        ("poly.agentCommits", "true"),
+    } <= set(values(world))
     assert world.repos_in("new", "f")["my api"]["path"] == str(world.home / "sets/f/my api")
 
 
@@ -85,7 +96,9 @@ def test_config_names_the_file_of_each_value(world):
 
 def test_include_if_applies_to_its_repo_wherever_the_user_stands(world):
     api, web = world.pair()
-    world.config(f"includeIf.gitdir:{web}/.path", write(world.home / "web.conf", "[poly]\nreadOnly = yes\n"))
+    world.config(
+        f"includeIf.gitdir:{web}/.path", write(world.home / "web.conf", "[poly]\nreadOnly = yes\n")
+    )
     for number, cwd in enumerate((world.home, api, web)):
         repos = world.repos_in("new", f"f{number}", cwd=cwd)
         assert [repo["reference"] for repo in repos.values()] == [False, True]

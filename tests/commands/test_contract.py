@@ -8,7 +8,18 @@ from gitpolytree.cli.table import COMMANDS
 
 from support.world import script, write
 
-SET_FIELDS = {"name", "path", "branch", "host", "discovered", "agent", "sandbox", "team", "issue", "repos"}
+SET_FIELDS = {
+    "name",
+    "path",
+    "branch",
+    "host",
+    "discovered",
+    "agent",
+    "sandbox",
+    "team",
+    "issue",
+    "repos",
+}
 REPO_FIELDS = {"name", "path", "branch", "source", "reference", "base", "port"}
 GLANCE = {"health", "head", "dirty", "staged", "modified", "untracked", "conflicted", "operation"}
 
@@ -16,7 +27,17 @@ GLANCE = {"health", "head", "dirty", "staged", "modified", "untracked", "conflic
 def test_the_fields_of_each_command(world):
     world.pair()
     world.repo("docs")
-    status = {"drifted", "ahead", "behind", "merged", "remote", "conflicts", "overlaps", "stale", "pr"}
+    status = {
+        "drifted",
+        "ahead",
+        "behind",
+        "merged",
+        "remote",
+        "conflicts",
+        "overlaps",
+        "stale",
+        "pr",
+    }
     expected = [
         (("new", "f", "-r", "api", "-r", "web"), set(), {"action", "commit", "setup"}),
         (("add", "docs", "--set", "f"), set(), {"action", "commit", "setup"}),

@@ -89,14 +89,21 @@ def test_main_checkouts_are_never_a_set(world):
 
 def test_dulwich_and_porcelain_agree(inside, has_reftable):
     world = inside
-    kinds = {"plain": {}, "bare": {"clone": ["--bare"]}, "sha": {"init": ["--object-format=sha256"]}, "shallow": {"clone": ["--depth=1"]}}
+    kinds = {
+        "plain": {},
+        "bare": {"clone": ["--bare"]},
+        "sha": {"init": ["--object-format=sha256"]},
+        "shallow": {"clone": ["--depth=1"]},
+    }
     kinds |= {"reftable": {"clone": ["--ref-format=reftable"]}} if has_reftable else {}
     world.git(world.code, "init", "-q", "empty")
     assert scan.linked_worktrees(str(world.code / "empty")) == []
     for kind, options in kinds.items():
         clone, at = world.repo(kind, **options), world.base / "trees" / kind
         for name in ("packed", "new\nline", "größe", "locked", "missing", "unborn", "relative"):
-            world.git(clone, "worktree", "add", "-q", "-b", f"x/{name.replace(chr(10), '')}", at / name)
+            world.git(
+                clone, "worktree", "add", "-q", "-b", f"x/{name.replace(chr(10), '')}", at / name
+            )
         world.git(clone, "pack-refs", "--all")
         world.git(clone, "worktree", "add", "-q", "--detach", at / "detached")
         world.commit(at / "größe", {"x": "1"})

@@ -83,7 +83,10 @@ def test_existing_takes_the_repos_that_have_the_branch(world):
     assert world.head(world.root / "f/web") == tip
     assert world.git(world.root / "f/web", "rev-parse", "--abbrev-ref", "@{u}") == "origin/f"
     world.git(api, "branch", "g")
-    assert "new branch" in world.poly("new", "g", "--existing", "-r", "api", "-r", "docs", "--no-launch").stdout
+    assert (
+        "new branch"
+        in world.poly("new", "g", "--existing", "-r", "api", "-r", "docs", "--no-launch").stdout
+    )
     world.poly("new", "nowhere", "--existing", "--no-launch", code=3)
 
 
@@ -126,10 +129,16 @@ def test_the_order_of_bases(world):
         return [repo["base"] for repo in world.repos_in("new", *args).values()]
 
     assert bases("a") == ["origin/dev", "origin/rel"]
-    assert bases("b", "--base", "hot", "-r", "api:origin/main", "-r", "web") == ["origin/main", "origin/hot"]
+    assert bases("b", "--base", "hot", "-r", "api:origin/main", "-r", "web") == [
+        "origin/main",
+        "origin/hot",
+    ]
     world.git(api, "tag", "v1")
     assert bases("c", "-r", "api:v1") == [world.head(api)[:7]]
-    assert "'nope' is not a branch" in world.poly("new", "d", "--base", "nope", "--no-launch", code=3).stderr
+    assert (
+        "'nope' is not a branch"
+        in world.poly("new", "d", "--base", "nope", "--no-launch", code=3).stderr
+    )
 
 
 @pytest.mark.parametrize("kind", ["bare", "partial", "sparse", "sha256", "reftable"])
@@ -180,7 +189,19 @@ def test_a_name_cannot_be_both_a_branch_and_a_folder_of_branches(world, have, wa
 
 def test_bad_names_are_refused_with_the_cause(world):
     api = world.repo("api")
-    for name in ["-x", "HEAD", "@", "@{-1}", "origin/main", "..", "x" * 300, "a b", "", "refs/heads/x", "a\nb"]:
+    for name in [
+        "-x",
+        "HEAD",
+        "@",
+        "@{-1}",
+        "origin/main",
+        "..",
+        "x" * 300,
+        "a b",
+        "",
+        "refs/heads/x",
+        "a\nb",
+    ]:
         assert world.poly("new", name, "--no-launch", code=2).stderr.startswith("error: ")
     world.assert_nothing_made(api)
 
@@ -265,7 +286,10 @@ def test_fetches_wait_together(world):
     """Each fetch only ends once all ten have begun."""
     gate = world.base / "gate"
     gate.mkdir()
-    barrier = script(world.base / "barrier", f'touch {gate}/$$; for i in $(seq 400); do [ $(ls {gate} | wc -l) -ge 10 ] && exec git-upload-pack "$@"; sleep 0.05; done; exit 1')
+    barrier = script(
+        world.base / "barrier",
+        f'touch {gate}/$$; for i in $(seq 400); do [ $(ls {gate} | wc -l) -ge 10 ] && exec git-upload-pack "$@"; sleep 0.05; done; exit 1',
+    )
     for number in range(10):
         world.git(world.repo(f"r{number}"), "config", "remote.origin.uploadpack", barrier)
     world.new("f")
@@ -274,14 +298,20 @@ def test_fetches_wait_together(world):
 
 def test_a_server_that_takes_one_connection_at_a_time(world):
     busy = world.base / "busy"
-    server = script(world.base / "server", f'mkdir {busy} || exit 255; sleep 0.1; rmdir {busy}; exec git-upload-pack "$@"')
+    server = script(
+        world.base / "server",
+        f'mkdir {busy} || exit 255; sleep 0.1; rmdir {busy}; exec git-upload-pack "$@"',
+    )
     for number in range(5):
         world.git(world.repo(f"r{number}"), "config", "remote.origin.uploadpack", server)
     assert len(world.repos_in("new", "f")) == 5
 
 
 def test_passwords_are_asked_in_turn_and_only_on_a_terminal(world, screen):
-    ask = script(world.base / "ask", 'printf "password for %s: " "${1##*/}" > /dev/tty && read -r typed < /dev/tty && exec git-upload-pack "$@"')
+    ask = script(
+        world.base / "ask",
+        'printf "password for %s: " "${1##*/}" > /dev/tty && read -r typed < /dev/tty && exec git-upload-pack "$@"',
+    )
     for clone in world.pair():
         world.git(clone, "config", "remote.origin.uploadpack", ask)
     world.poly("new", "f", "--no-launch", code=4, start_new_session=True)
@@ -300,7 +330,9 @@ def test_a_rerun_repairs(world):
     write(folder / "api/mine")
     commit = world.commit(folder / "web", {"work": "1"})
     shutil.rmtree(folder / "web")
-    actions = {name: repo["action"] for name, repo in world.repos_in("new", "f", "-r", "docs").items()}
+    actions = {
+        name: repo["action"] for name, repo in world.repos_in("new", "f", "-r", "docs").items()
+    }
     assert actions == {"api": "reused", "web": "retried", "docs": "created"}
     assert (folder / "api/mine").exists() and world.head(folder / "web") == commit
     assert {repo["action"] for repo in world.repos_in("new", "f").values()} == {"reused"}

@@ -34,11 +34,22 @@ def test_the_kernel_refuses_writes_to_a_reference(world):
     world.repo("api")
     docs = world.repo("docs", {"deep/page": "1"})
     (docs / "link").symlink_to(outside)
-    world.git(docs, "add", "link"), world.git(docs, "commit", "-qm", "link"), world.git(docs, "push", "-q")
+    (
+        world.git(docs, "add", "link"),
+        world.git(docs, "commit", "-qm", "link"),
+        world.git(docs, "push", "-q"),
+    )
     script(docs / ".git/hooks/post-checkout", f"[ -e shared.log ] || ln {outside} shared.log")
 
     def as_user(line, code=0):
-        world.run(*UNPRIVILEGED, "sh", "-c", line, cwd=world.root / "f/docs" if "git poly" not in line else None, code=code)
+        world.run(
+            *UNPRIVILEGED,
+            "sh",
+            "-c",
+            line,
+            cwd=world.root / "f/docs" if "git poly" not in line else None,
+            code=code,
+        )
 
     def assert_read_only():
         for attempt in ("echo x >> README", "touch new", "rm -f deep/page", "mv deep other"):
@@ -53,7 +64,9 @@ def test_the_kernel_refuses_writes_to_a_reference(world):
     assert_read_only()
     as_user("git poly add docs --set f")
     as_user("echo x >> README && touch deep/new && [ $(git branch --show-current) = f ]")
-    as_user("git poly new g -r api --ref docs --no-launch && git poly rm g -y && git poly prune --trash -y")
+    as_user(
+        "git poly new g -r api --ref docs --no-launch && git poly rm g -y && git poly prune --trash -y"
+    )
     assert os.listdir(world.root / ".poly/trash") == []
 
 
@@ -93,7 +106,11 @@ def test_diff_is_one_patch_that_applies_and_touches_no_index(world):
     folder = world.new("f")
     world.git(folder / "api", "mv", "old name", "größe")
     world.commit(folder / "api", {"gone": None})
-    write(folder / "api/README", "edited\n"), write(folder / "web/*new/bin", b"\0\1"), write(folder / "web/x.log")
+    (
+        write(folder / "api/README", "edited\n"),
+        write(folder / "web/*new/bin", b"\0\1"),
+        write(folder / "web/x.log"),
+    )
     world.upstream("api", {"unrelated": "1"})
     world.git(clones[0], "fetch", "-q")
     world.config("diff.noprefix", "true")
@@ -102,12 +119,23 @@ def test_diff_is_one_patch_that_applies_and_touches_no_index(world):
     before = [(path.stat().st_mtime_ns, path.read_bytes()) for path in indexes]
 
     patch = world.poly("diff", "f").stdout
-    assert world.poly("diff", "f", "--name-only").stdout.splitlines() == ["api/README", "api/gone", "api/größe", "api/old name", "web/*new/bin"]
+    assert world.poly("diff", "f", "--name-only").stdout.splitlines() == [
+        "api/README",
+        "api/gone",
+        "api/größe",
+        "api/old name",
+        "web/*new/bin",
+    ]
     assert "README" not in world.poly("diff", "f", "--committed").stdout
-    assert world.poly("diff", "f", "--stat").stdout.endswith(" 5 files changed, 21 insertions(+), 22 deletions(-)\n")
+    assert world.poly("diff", "f", "--stat").stdout.endswith(
+        " 5 files changed, 21 insertions(+), 22 deletions(-)\n"
+    )
     assert [(path.stat().st_mtime_ns, path.read_bytes()) for path in indexes] == before
     world.git(world.code, "apply", input=patch)
-    assert [(world.code / path).read_bytes() for path in ("api/README", "web/*new/bin")] == [b"edited\n", b"\0\1"]
+    assert [(world.code / path).read_bytes() for path in ("api/README", "web/*new/bin")] == [
+        b"edited\n",
+        b"\0\1",
+    ]
     assert (world.code / "api/größe").exists()
 
 

@@ -16,7 +16,9 @@ def feature(forge, *args):
 
 def test_one_linked_pull_request_per_changed_repo(world, forge):
     folder = feature(forge, "--issue", "#12")
-    printed = world.poly("push", "f", "--pr", "--title", ODD, "--body", f"{ODD}\nmore", "--draft").stdout
+    printed = world.poly(
+        "push", "f", "--pr", "--title", ODD, "--body", f"{ODD}\nmore", "--draft"
+    ).stdout
     (api,), (web,) = forge.of("api"), forge.of("web")
     assert len(forge.pulls) == 2 and api["url"] in printed
     assert (api["title"], api["draft"], api["base"]) == (ODD, True, "main")
@@ -65,9 +67,14 @@ def test_new_from_a_pull_request(world, forge):
     pull = forge.add("acme/web", "theirs", base="dev")
     assert "api#1" in world.poly("new", "--pr", "1", "--no-launch", code=3).stderr
     for spec in ("web#1", pull["url"] + "/files"):
-        assert "web#1 is the branch 'theirs'" in world.poly("new", "--pr", spec, "--no-launch").stderr
+        assert (
+            "web#1 is the branch 'theirs'" in world.poly("new", "--pr", spec, "--no-launch").stderr
+        )
     repos = world.repos_in("status", "theirs")
-    assert [(name, repo["head"], repo["base"]) for name, repo in repos.items()] == [("web", tips[0], "origin/dev"), ("api", tips[1], "origin/main")]
+    assert [(name, repo["head"], repo["base"]) for name, repo in repos.items()] == [
+        ("web", tips[0], "origin/dev"),
+        ("api", tips[1], "origin/main"),
+    ]
 
 
 def test_a_fork_gets_nothing_until_it_is_trusted(world, forge):
@@ -82,7 +89,12 @@ def test_a_fork_gets_nothing_until_it_is_trusted(world, forge):
     assert "--trust" in world.poly("new", "--pr", "api#1", code=5).stderr
     member = world.root / "guest-main/api"
     assert list(world.repos_in("list")) == ["api", "web"] and world.head(member) == pull["head"]
-    assert not (calls() or (member / ".env").exists() or (member / "ran.log").exists() or (world.home / "hooked").exists())
+    assert not (
+        calls()
+        or (member / ".env").exists()
+        or (member / "ran.log").exists()
+        or (world.home / "hooked").exists()
+    )
 
     world.poly("rm", "guest-main", "-y")
     world.poly("new", "guest-main", "--existing", code=5)  # still known as a stranger's
@@ -92,7 +104,9 @@ def test_a_fork_gets_nothing_until_it_is_trusted(world, forge):
     assert calls() and (member / ".env").exists() and (member / "ran.log").exists()
     fix = world.commit(member, {"fix": "1"})
     world.poly("push", "guest-main")
-    assert world.head(world.base / "forks/api.git", "main") == fix != world.head(world.remote("api"))
+    assert (
+        world.head(world.base / "forks/api.git", "main") == fix != world.head(world.remote("api"))
+    )
 
 
 def test_a_week(world, forge):
@@ -116,8 +130,17 @@ def test_a_week(world, forge):
     assert world.head(folder / "docs") == manual
 
     world.poly("push", "--pr", **here)
-    assert sorted(pull["project"] for pull in forge.pulls) == ["acme/api", "acme/mobile", "acme/web"]
-    assert all(other["url"] in pull["body"] for pull in forge.pulls for other in forge.pulls if other is not pull)
+    assert sorted(pull["project"] for pull in forge.pulls) == [
+        "acme/api",
+        "acme/mobile",
+        "acme/web",
+    ]
+    assert all(
+        other["url"] in pull["body"]
+        for pull in forge.pulls
+        for other in forge.pulls
+        if other is not pull
+    )
     for name in ("api", "web", "mobile"):
         world.land(name, "checkout")
         world.git(world.remote(name), "branch", "-D", "checkout")

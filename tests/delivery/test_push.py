@@ -45,7 +45,12 @@ def test_trouble_with_one_remote_is_found_before_any_push(world, folder, trouble
     if trouble == "unreachable":
         shutil.rmtree(world.remote("web"))
     elif trouble == "login":
-        world.git(folder / "web", "config", "remote.origin.receivepack", "echo Permission denied >&2; false")
+        world.git(
+            folder / "web",
+            "config",
+            "remote.origin.receivepack",
+            "echo Permission denied >&2; false",
+        )
     else:
         world.upstream("web", {"theirs": "1"}, "f")
     error = world.poly("push", "f", code=code).stderr
@@ -55,7 +60,11 @@ def test_trouble_with_one_remote_is_found_before_any_push(world, folder, trouble
 
 @pytest.mark.parametrize("side", ["server", "client"])
 def test_a_rejected_push_is_named_and_a_rerun_finishes(world, folder, side):
-    place = world.remote("web") / "hooks/pre-receive" if side == "server" else world.code / "web/.git/hooks/pre-push"
+    place = (
+        world.remote("web") / "hooks/pre-receive"
+        if side == "server"
+        else world.code / "web/.git/hooks/pre-push"
+    )
     hook = script(place, f"echo x >> {world.base}/ran; echo not on a Friday; exit 1")
     error = world.poly("push", "f", code=1).stderr
     assert "not on a Friday" in error and "Pushed: api. Not pushed: web." in error
@@ -87,7 +96,10 @@ def test_a_teammates_commits_are_never_overwritten(world, folder, when):
     if when == "after the sync":
         world.run("sh", "-c", push)
     elif when == "after the check":
-        server = script(world.base / "server", f'[ -e {seed}/asked ] && env -u GIT_DIR {push} >&2; touch {seed}/asked; exec git-receive-pack "$@"')
+        server = script(
+            world.base / "server",
+            f'[ -e {seed}/asked ] && env -u GIT_DIR {push} >&2; touch {seed}/asked; exec git-receive-pack "$@"',
+        )
         world.git(folder / "api", "config", "remote.origin.receivepack", server)
     world.git(folder / "api", "fetch", "-q")  # which defeats a plain --force-with-lease
     world.poly("push", "f", code=1 if when == "after the check" else 5)
@@ -119,12 +131,17 @@ def test_a_placeholder_is_not_pushed_until_it_is_named(world, naming):
     assert made["branch"] == f"poly/{made['name']}" and "unnamed" in world.poly("list").stdout
     world.commit(member, {"x": "1"})
     assert "git poly rename" in world.poly("push", cwd=member, code=5).stderr
-    assert "name-this-branch" in world.run("git", "push", "origin", "HEAD", cwd=member, code=128).stderr
+    assert (
+        "name-this-branch"
+        in world.run("git", "push", "origin", "HEAD", cwd=member, code=128).stderr
+    )
     world.git(member, "fetch", "-q")
     world.git(api, "push", "-q", "origin", "main")
     if naming == "rename":
         world.poly("rename", "f", cwd=member)
-        assert (api / ".git/config").read_text() == config and "unnamed" not in world.poly("list").stdout
+        assert (api / ".git/config").read_text() == config and "unnamed" not in world.poly(
+            "list"
+        ).stdout
     else:
         world.git(member, "branch", "-m", "f")
     world.poly("push", "f")
@@ -137,4 +154,7 @@ def test_rename_is_all_or_nothing(world, folder):
     assert world.branches(world.code / "api") == ["f", "main"]
     world.poly("rename", "g", "--set", "f")
     world.poly("rm", "g", "-y")
-    assert [world.branches(world.code / name) for name in ("api", "docs")] == [["g", "main"], ["main"]]
+    assert [world.branches(world.code / name) for name in ("api", "docs")] == [
+        ["g", "main"],
+        ["main"],
+    ]

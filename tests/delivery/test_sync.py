@@ -11,7 +11,11 @@ def folder(world):
     made = world.new("f", "--ref", "docs")
     for name in ("api", "web"):
         world.commit(made / name, {"README": "mine\n"})
-    world.upstream("api", {"README": "theirs\n"}), world.upstream("web", {"x": "1"}), world.upstream("docs", {"x": "1"})
+    (
+        world.upstream("api", {"README": "theirs\n"}),
+        world.upstream("web", {"x": "1"}),
+        world.upstream("docs", {"x": "1"}),
+    )
     return made
 
 
@@ -88,7 +92,9 @@ def test_a_rewritten_base_is_not_replayed(world):
     world.git(seed, "commit", "-qa", "--amend", "--no-edit")
     world.git(seed, "push", "-qf", "origin", "stacked")
     world.poly("sync", "f")
-    assert (member / "first").read_text() == "final" and world.repos_in("status", "f")["api"]["ahead"] == 1
+    assert (member / "first").read_text() == "final" and world.repos_in("status", "f")["api"][
+        "ahead"
+    ] == 1
 
 
 def test_a_member_that_was_squash_merged_is_left_alone(world):

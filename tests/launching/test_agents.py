@@ -26,11 +26,29 @@ def launched(world, agent, *args):
 def test_claude(world, folder):
     call = launched(world, "claude", "--prompt", AWKWARD, "--fork", "--", "--model", "opus")
     settings = folder / ".poly/api/claude/settings.json"
-    assert call["argv"] == [f"--add-dir={folder}/web", f"--add-dir={folder}/docs", f"--settings={settings}", "-c", "--fork-session", "--model", "opus", "--", f"{AWKWARD} "]
+    assert call["argv"] == [
+        f"--add-dir={folder}/web",
+        f"--add-dir={folder}/docs",
+        f"--settings={settings}",
+        "-c",
+        "--fork-session",
+        "--model",
+        "opus",
+        "--",
+        f"{AWKWARD} ",
+    ]
     assert call["cwd"] == str(folder / "api")
-    wanted = {"CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD": "1", "POLY_SET": "f", "POLY_SET_DIR": str(folder), "POLY_BRANCH": "f"}
+    wanted = {
+        "CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD": "1",
+        "POLY_SET": "f",
+        "POLY_SET_DIR": str(folder),
+        "POLY_BRANCH": "f",
+    }
     assert wanted.items() <= call["env"].items()
-    assert json.loads(settings.read_text()) == {"permissions": {"deny": [f"Edit(/{folder}/docs/**)"]}, "sandbox": {"filesystem": {"denyWrite": [f"{folder}/docs"]}}}
+    assert json.loads(settings.read_text()) == {
+        "permissions": {"deny": [f"Edit(/{folder}/docs/**)"]},
+        "sandbox": {"filesystem": {"denyWrite": [f"{folder}/docs"]}},
+    }
     brief = (folder / ".claude/rules/poly.md").read_text()
     assert "web rule" in brief and "web claude rule" not in brief and "api rule" not in brief
     assert "READ-ONLY" in brief and not (folder / "CLAUDE.md").exists()
@@ -47,10 +65,16 @@ def test_codex(world, folder):
 def test_the_other_three(world, folder):
     siblings = [f"{folder}/web", f"{folder}/docs"]
     argv = launched(world, "gemini", "--resume", "--prompt", AWKWARD)["argv"]
-    included = [f"--include-directories={path}" for path in (*siblings, f"{folder}/.poly/api/gemini")]
+    included = [
+        f"--include-directories={path}" for path in (*siblings, f"{folder}/.poly/api/gemini")
+    ]
     assert argv == [*included, "--resume", "latest", f"--prompt-interactive={AWKWARD}"]
     argv = launched(world, "copilot", "--resume", "--prompt", AWKWARD)["argv"]
-    assert argv == [*(f"--add-dir={path}" for path in siblings), "--continue", f"--interactive={AWKWARD}"]
+    assert argv == [
+        *(f"--add-dir={path}" for path in siblings),
+        "--continue",
+        f"--interactive={AWKWARD}",
+    ]
     call = launched(world, "opencode", "--fork", "--prompt", AWKWARD)
     assert call["argv"] == ["-c", "--fork", f"--prompt={AWKWARD}"]
     allowed = json.loads(call["env"]["OPENCODE_CONFIG_CONTENT"])["permission"]["external_directory"]
@@ -63,7 +87,9 @@ def test_the_agents_sandbox_is_widened_only_when_asked(world, folder):
     argv = launched(world, "codex")["argv"]
     added = [argv[at + 1] for at, word in enumerate(argv) if word == "--add-dir"][1:]
     parts = ("worktrees/{}", "objects", "refs", "logs")
-    assert added == [f"{world.code}/{name}/.git/{part.format(name)}" for name in ("api", "web") for part in parts]
+    assert added == [
+        f"{world.code}/{name}/.git/{part.format(name)}" for name in ("api", "web") for part in parts
+    ]
 
 
 def test_an_agent_from_config(world, folder):
@@ -91,20 +117,29 @@ def test_print_runs_nothing_and_gives_a_line_that_works(world):
     line = world.poly("new", "f", "--print", "--prompt", AWKWARD).stdout
     assert not calls()
     world.run("sh", "-c", line)
-    assert calls()[0]["argv"] == [f"--add-dir={world.home}/it's a $(root)/f/web", "--", f"{AWKWARD} "]
+    assert calls()[0]["argv"] == [
+        f"--add-dir={world.home}/it's a $(root)/f/web",
+        "--",
+        f"{AWKWARD} ",
+    ]
 
 
 def test_no_subshell_replaces_us_with_the_agent(world, folder):
     calls = world.recorder("claude")
     target = world.base / "cd"
-    with world.start("git-poly", "link", "f", "--no-subshell", env={"POLY_CD_FILE": str(target)}) as child:
+    with world.start(
+        "git-poly", "link", "f", "--no-subshell", env={"POLY_CD_FILE": str(target)}
+    ) as child:
         child.communicate()
     assert calls()[0]["pid"] == child.pid and "POLY_CD_FILE" not in calls()[0]["env"]
     assert target.read_text() == f"{folder}/api\n"
 
 
 def test_landing_in_a_shell(world, folder, screen):
-    script(world.bin / "claude", "trap 'echo agent got it; exit 9' INT; echo agent up; while :; do sleep 0.05; done")
+    script(
+        world.bin / "claude",
+        "trap 'echo agent got it; exit 9' INT; echo agent up; while :; do sleep 0.05; done",
+    )
     terminal = screen(env={"SHELL": "/bin/sh"})
     terminal.type("SHELL=/no/such/shell git-poly link f; echo code $?")
     terminal.wait("agent up")
@@ -128,8 +163,15 @@ def test_the_brief_is_refreshed_and_never_follows_a_link_out(world, folder):
 
 @pytest.fixture
 def with_code(world, folder):
-    server = {"command": "./serve", "args": ["a b", "${TOKEN}", "${NONE:-$(x)}"], "env": {"MODE": "it's"}}
-    hook = {"matcher": "Edit", "hooks": [{"type": "command", "command": '"$CLAUDE_PROJECT_DIR"/serve hook'}]}
+    server = {
+        "command": "./serve",
+        "args": ["a b", "${TOKEN}", "${NONE:-$(x)}"],
+        "env": {"MODE": "it's"},
+    }
+    hook = {
+        "matcher": "Edit",
+        "hooks": [{"type": "command", "command": '"$CLAUDE_PROJECT_DIR"/serve hook'}],
+    }
     write(folder / "web/.mcp.json", json.dumps({"mcpServers": {"db": server}}))
     write(folder / "web/.claude/settings.json", json.dumps({"hooks": {"PostToolUse": [hook]}}))
     script(folder / "web/serve", 'echo "$PWD|$MODE|$1|$2|$3"')
@@ -142,16 +184,35 @@ def test_a_siblings_code_runs_only_once_trusted_and_in_its_own_folder(world, wit
     world.poly("link", "f", "--trust", "--print")
     assert "until --trust" in world.poly("link", "f").stderr
     world.poly("link", "f", "--trust")
-    assert "web: loads CLAUDE.md, AGENTS.md (in the brief), hooks, server web-db" in world.poly("link", "f").stderr
-    assert [any("--mcp-config=" in word for word in call["argv"]) for call in calls()] == [False, False, True, True]
+    assert (
+        "web: loads CLAUDE.md, AGENTS.md (in the brief), hooks, server web-db"
+        in world.poly("link", "f").stderr
+    )
+    assert [any("--mcp-config=" in word for word in call["argv"]) for call in calls()] == [
+        False,
+        False,
+        True,
+        True,
+    ]
 
-    server = json.loads((folder / ".poly/api/claude/mcp-config.json").read_text())["mcpServers"]["web-db"]
-    assert world.run(server["command"], *server["args"], env={"TOKEN": "s3"}).stdout == f"{folder}/web|it's|a b|s3|$(x)\n"
-    hook = json.loads((folder / ".poly/api/claude/settings.json").read_text())["hooks"]["PostToolUse"][0]["hooks"][0]
+    server = json.loads((folder / ".poly/api/claude/mcp-config.json").read_text())["mcpServers"][
+        "web-db"
+    ]
+    assert (
+        world.run(server["command"], *server["args"], env={"TOKEN": "s3"}).stdout
+        == f"{folder}/web|it's|a b|s3|$(x)\n"
+    )
+    hook = json.loads((folder / ".poly/api/claude/settings.json").read_text())["hooks"][
+        "PostToolUse"
+    ][0]["hooks"][0]
     for name, output in (("web", f"{folder}/web||hook||\n"), ("api", "")):
-        event = json.dumps({"tool_input": {"file_path": f"{folder}/{name}/x"}}, separators=(",", ":"))
+        event = json.dumps(
+            {"tool_input": {"file_path": f"{folder}/{name}/x"}}, separators=(",", ":")
+        )
         assert world.run("sh", "-c", hook["command"], input=event).stdout == output
-    assert tomllib.loads(launched(world, "codex", "--trust")["argv"][-1])["mcp_servers"]["web-db"]["env_vars"] == ["NONE", "TOKEN"]
+    assert tomllib.loads(launched(world, "codex", "--trust")["argv"][-1])["mcp_servers"]["web-db"][
+        "env_vars"
+    ] == ["NONE", "TOKEN"]
 
     script(folder / "web/serve", "something else")
     assert "until --trust" in world.poly("link", "f").stderr
@@ -169,7 +230,9 @@ def test_consent_is_asked_once_and_shows_the_commands(world, with_code, screen):
     assert "[y/N]" not in terminal.run("git poly link f --no-subshell")
 
 
-@pytest.mark.parametrize("content", ["{", "[]", '{"mcpServers": {"x": 1}}', '{"mcpServers": {"x": {"command": []}}}'])
+@pytest.mark.parametrize(
+    "content", ["{", "[]", '{"mcpServers": {"x": 1}}', '{"mcpServers": {"x": {"command": []}}}']
+)
 def test_a_broken_sibling_file_does_not_stop_the_launch(world, folder, content):
     write(folder / "web/.mcp.json", content)
     world.recorder("claude")
@@ -181,7 +244,10 @@ def test_the_editor_workspace_follows_the_members_and_keeps_the_users_settings(w
     path.write_text(json.dumps(json.loads(path.read_text()) | {"settings": {"a": 1}}))
     world.repo("tools")
     world.poly("add", "tools", cwd=folder), world.poly("rm", "-r", "web", "-y", cwd=folder)
-    assert json.loads(path.read_text()) == {"folders": [{"path": name} for name in ("api", "docs", "tools")], "settings": {"a": 1}}
+    assert json.loads(path.read_text()) == {
+        "folders": [{"path": name} for name in ("api", "docs", "tools")],
+        "settings": {"a": 1},
+    }
 
 
 def test_new_fork_carries_over_the_conversation_held_here(world, folder):

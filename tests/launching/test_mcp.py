@@ -9,9 +9,14 @@ from support.world import BIN, write
 
 def with_client(world, conversation):
     async def connect():
-        server = StdioServerParameters(command=str(BIN / "git-poly"), args=["mcp"], env=world.env, cwd=world.home)
+        server = StdioServerParameters(
+            command=str(BIN / "git-poly"), args=["mcp"], env=world.env, cwd=world.home
+        )
         with open(world.base / "server.log", "w") as log:
-            async with stdio_client(server, errlog=log) as streams, ClientSession(*streams) as session:
+            async with (
+                stdio_client(server, errlog=log) as streams,
+                ClientSession(*streams) as session,
+            ):
                 await session.initialize()
 
                 async def call(tool, **arguments):
@@ -30,12 +35,31 @@ def test_a_feature_from_start_to_finish(world):
     agent, member = world.recorder("claude"), world.root / "f/api"
 
     async def conversation(session, call):
-        tools = {tool.name: tool.input_schema["properties"] for tool in (await session.list_tools()).tools}
-        assert set(tools) == {"list", "status", "diff", "new", "add", "sync", "push", "rm", "restore"}
-        assert not {"force", "trust", "sandbox"} & {name for fields in tools.values() for name in fields}
+        tools = {
+            tool.name: tool.input_schema["properties"]
+            for tool in (await session.list_tools()).tools
+        }
+        assert set(tools) == {
+            "list",
+            "status",
+            "diff",
+            "new",
+            "add",
+            "sync",
+            "push",
+            "rm",
+            "restore",
+        }
+        assert not {"force", "trust", "sandbox"} & {
+            name for fields in tools.values() for name in fields
+        }
 
-        assert (await call("new", name="f", repos=["api"], references=["docs"]))["ok"] and not agent()
-        assert (await call("add", set="f", repos=["web"]))["sets"][0]["repos"][0]["action"] == "created"
+        assert (await call("new", name="f", repos=["api"], references=["docs"]))[
+            "ok"
+        ] and not agent()
+        assert (await call("add", set="f", repos=["web"]))["sets"][0]["repos"][0][
+            "action"
+        ] == "created"
         assert (await call("add", set="f", repos=["docs"]))["error"]["code"] == "refused"
         assert (await call("new", name="f", repos=["docs"]))["sets"][0]["repos"][1]["reference"]
         write(member / "README", "edited\n")

@@ -27,7 +27,9 @@ LINUX = {
 
 def plain(world, words):
     """The words, with spaces inside one shown as +."""
-    line = " ".join(word.replace(" ", "+") for word in words).replace(str(world.root / "f/api"), "DIR")
+    line = " ".join(word.replace(" ", "+") for word in words).replace(
+        str(world.root / "f/api"), "DIR"
+    )
     return re.sub(r"/[\w/.-]*git-poly-\w+\.sh", "SCRIPT", line)
 
 
@@ -46,7 +48,14 @@ def test_the_command_line_of_each_terminal(world):
     assert plain(world, calls()[-1]["argv"]) == "cli spawn --cwd DIR -- sh SCRIPT"
 
 
-@pytest.mark.parametrize(("name", "verb"), [("iterm2", "write text (item 1 of argv)"), ("terminal.app", "do script (item 1 of argv)"), ("ghostty", "set command of settings to item 1 of argv")])
+@pytest.mark.parametrize(
+    ("name", "verb"),
+    [
+        ("iterm2", "write text (item 1 of argv)"),
+        ("terminal.app", "do script (item 1 of argv)"),
+        ("ghostty", "set command of settings to item 1 of argv"),
+    ],
+)
 def test_applescript_gets_its_values_as_arguments(world, name, verb):
     world.pair(), world.new("f"), world.recorder("claude")
     calls = world.recorder("osascript")
@@ -54,7 +63,11 @@ def test_applescript_gets_its_values_as_arguments(world, name, verb):
     world.run(sys.executable, "-c", on_a_mac, "link", "f", "--terminal", name)
     *lines, command, folder = calls()[0]["argv"]
     assert plain(world, [command, folder]) == "sh+SCRIPT DIR"
-    assert lines[:2] == ["-e", "on run argv"] and any(verb in line for line in lines) and "/" not in "".join(lines)
+    assert (
+        lines[:2] == ["-e", "on run argv"]
+        and any(verb in line for line in lines)
+        and "/" not in "".join(lines)
+    )
 
 
 @pytest.fixture
@@ -71,8 +84,14 @@ def assert_arrived(call, folder):
 
 def test_tmux_for_real(world, awkward_set, screen):
     calls, terminal = world.recorder("claude"), screen()
-    inside = {"TMUX": terminal.tmux("display", "-p", "#{socket_path},#{pid},0").strip(), "KITTY_WINDOW_ID": "1", "MINE": AWKWARD}
-    world.poly("new", "it's;", "--terminal", "auto", "--prompt", AWKWARD, "--", "-p", "a;", env=inside)
+    inside = {
+        "TMUX": terminal.tmux("display", "-p", "#{socket_path},#{pid},0").strip(),
+        "KITTY_WINDOW_ID": "1",
+        "MINE": AWKWARD,
+    }
+    world.poly(
+        "new", "it's;", "--terminal", "auto", "--prompt", AWKWARD, "--", "-p", "a;", env=inside
+    )
     assert_arrived(until(calls)[0], awkward_set)
     assert "it-s" in terminal.tmux("list-windows", "-t", "t")
     terminal.wait("You are in a shell")
@@ -83,11 +102,24 @@ def test_tmux_for_real(world, awkward_set, screen):
 def test_xterm_for_real(world, awkward_set):
     need("xterm")
     calls = world.recorder("claude")
-    args = ("new", "it's;", "--terminal", "xterm", "--no-subshell", "--prompt", AWKWARD, "--", "-p", "a;")
+    args = (
+        "new",
+        "it's;",
+        "--terminal",
+        "xterm",
+        "--no-subshell",
+        "--prompt",
+        AWKWARD,
+        "--",
+        "-p",
+        "a;",
+    )
     assert "did not open" in world.poly(*args, code=1).stderr
     with world.start(need("Xvfb"), "-displayfd", "1", "-nolisten", "tcp") as server:
         try:
-            world.poly(*args, env={"DISPLAY": f":{server.stdout.readline().strip()}", "MINE": AWKWARD})
+            world.poly(
+                *args, env={"DISPLAY": f":{server.stdout.readline().strip()}", "MINE": AWKWARD}
+            )
             assert_arrived(until(calls)[0], awkward_set)
         finally:
             server.terminate()
@@ -111,8 +143,13 @@ def test_a_team(world):
         try:
             assert "tmux attach -t poly-t" in world.poly("link", "--team", "t").stderr
             until(lambda: len(calls()) == 2)
-            assert sorted((call["cwd"].split("/")[-2], call["argv"][-1]) for call in calls()) == [("one", "task one "), ("two", "task two ")]
-            assert world.run("tmux", "list-windows", "-t", "poly-t", "-F", "#W").stdout == "one\ntwo\n"
+            assert sorted((call["cwd"].split("/")[-2], call["argv"][-1]) for call in calls()) == [
+                ("one", "task one "),
+                ("two", "task two "),
+            ]
+            assert (
+                world.run("tmux", "list-windows", "-t", "poly-t", "-F", "#W").stdout == "one\ntwo\n"
+            )
             assert world.poly("list", "--team", "t").stdout.count("team t, claude running") == 2
             assert world.poly("link", "--team", "t").stderr.count("already running") == 2
         finally:
@@ -120,7 +157,10 @@ def test_a_team(world):
     until(lambda: "running" not in world.poly("list").stdout)
     assert "task" not in world.poly("link", "one", "--print").stdout  # a task is given once
     write(world.root / "two/api/draft")
-    assert world.poly("rm", "--team", "t", "-y", code=5).stdout == "one  removed  clean\ntwo  kept     api: 1 untracked (draft)\n"
+    assert (
+        world.poly("rm", "--team", "t", "-y", code=5).stdout
+        == "one  removed  clean\ntwo  kept     api: 1 untracked (draft)\n"
+    )
     assert sorted(os.listdir(world.root)) == [".poly", "outsider", "two"]
 
 
@@ -143,8 +183,14 @@ sys.exit(not reply["ok"])
 def test_orca(world, screen):
     api, _ = world.pair()
     world.recorder("claude")
-    reader, calls = world.recorder("orca"), world.recorder("orca-ide", ORCA.format(state=str(world.base / "orca")))
-    assert "Orca does not know" in world.poly("new", "f", "--terminal", "orca", "--issue", "7", code=5).stderr
+    reader, calls = (
+        world.recorder("orca"),
+        world.recorder("orca-ide", ORCA.format(state=str(world.base / "orca"))),
+    )
+    assert (
+        "Orca does not know"
+        in world.poly("new", "f", "--terminal", "orca", "--issue", "7", code=5).stderr
+    )
     terminal = screen()
     terminal.type("git poly link f")
     terminal.wait("Add these repos to Orca? [y/N]")
@@ -152,5 +198,10 @@ def test_orca(world, screen):
     terminal.wait("claude on f in orca")
     lines = [plain(world, call["argv"]) for call in calls()]
     assert f"repo add --path {api} --json" in lines and not reader()
-    assert lines.count("terminal create --worktree path:DIR --title f --command sh+SCRIPT --focus --json") == 2
+    assert (
+        lines.count(
+            "terminal create --worktree path:DIR --title f --command sh+SCRIPT --focus --json"
+        )
+        == 2
+    )
     assert "worktree set --worktree path:DIR --issue 7 --json" in lines

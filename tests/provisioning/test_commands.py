@@ -14,11 +14,21 @@ from gitpolytree.provision.installers import INSTALLERS
 
 from support.world import until, write
 
-OFFLINE = {"UV_OFFLINE": "1", "UV_PYTHON": sys.executable, "npm_config_offline": "true", "npm_config_update_notifier": "false", "pnpm_config_offline": "true"}
+OFFLINE = {
+    "UV_OFFLINE": "1",
+    "UV_PYTHON": sys.executable,
+    "npm_config_offline": "true",
+    "npm_config_update_notifier": "false",
+    "pnpm_config_offline": "true",
+}
 
 
 def publish(world, clone):
-    world.git(clone, "add", "-A"), world.git(clone, "commit", "-qm", "lock"), world.git(clone, "push", "-q")
+    (
+        world.git(clone, "add", "-A"),
+        world.git(clone, "commit", "-qm", "lock"),
+        world.git(clone, "push", "-q"),
+    )
 
 
 def test_uv_for_real(world):
@@ -27,8 +37,13 @@ def test_uv_for_real(world):
     api = world.repo("api", {"pyproject.toml": project})
     with zipfile.ZipFile(api / "tiny-1-py3-none-any.whl", "w") as wheel:
         wheel.writestr("tiny.py", "print('tiny works')")
-        wheel.writestr("tiny-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: tiny\nVersion: 1\n")
-        wheel.writestr("tiny-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+        wheel.writestr(
+            "tiny-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: tiny\nVersion: 1\n"
+        )
+        wheel.writestr(
+            "tiny-1.dist-info/WHEEL",
+            "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+        )
         wheel.writestr("tiny-1.dist-info/RECORD", "")
     world.run("uv", "lock", cwd=api)
     publish(world, api)
@@ -48,7 +63,9 @@ def test_node_for_real(world, tool):
         "tiny/index.js": "console.log('tiny works')",
     }
     web = world.repo("web", files)
-    world.run(tool, "install", "--package-lock-only" if tool == "npm" else "--lockfile-only", cwd=web)
+    world.run(
+        tool, "install", "--package-lock-only" if tool == "npm" else "--lockfile-only", cwd=web
+    )
     publish(world, web)
     member = world.new("f") / "web"
     assert world.run("node", "-e", "require('tiny')", cwd=member).stdout == "tiny works\n"
@@ -76,9 +93,15 @@ def test_each_lockfile_has_its_frozen_install(world):
 
 def test_two_lockfiles(world):
     locks = {"yarn.lock": "", "pnpm-lock.yaml": ""}
-    world.repo("api", locks), world.repo("web", locks | {"package.json": '\ufeff{"packageManager": "yarn@4.1.0"}'})
+    (
+        world.repo("api", locks),
+        world.repo("web", locks | {"package.json": '\ufeff{"packageManager": "yarn@4.1.0"}'}),
+    )
     world.recorder("yarn"), world.recorder("pnpm")
-    assert [repo["setup"] for repo in world.repos_in("new", "f").values()] == [["pnpm install"], ["yarn install"]]
+    assert [repo["setup"] for repo in world.repos_in("new", "f").values()] == [
+        ["pnpm install"],
+        ["yarn install"],
+    ]
 
 
 def test_a_missing_tool_is_a_note(world):
@@ -120,20 +143,31 @@ def test_hooks_run_in_order_with_the_variables(world):
     log = world.base / "log"
     for key in ("postCreate", "preLaunch", "preRemove"):
         world.config(f"poly.{key}", f'echo {key} "$PWD" >> {log}')
-    world.config("poly.repo.api.postCreate", f"echo $POLY_SET $POLY_SET_DIR $POLY_BRANCH $POLY_REPO $POLY_SOURCE $POLY_PORT >> {log}")
+    world.config(
+        "poly.repo.api.postCreate",
+        f"echo $POLY_SET $POLY_SET_DIR $POLY_BRANCH $POLY_REPO $POLY_SOURCE $POLY_PORT >> {log}",
+    )
     world.recorder("claude")
     world.poly("new", "f", "--ref", "docs")
     port = world.repos_in("list")["api"]["port"]
     world.poly("link", "f"), world.poly("rm", "f", "-y")
     member = world.root / "f/api"
-    assert log.read_text().splitlines() == [f"postCreate {member}", f"f {member.parent} f api {api} {port}", f"preLaunch {member}", f"preLaunch {member}", f"preRemove {member}"]
+    assert log.read_text().splitlines() == [
+        f"postCreate {member}",
+        f"f {member.parent} f api {api} {port}",
+        f"preLaunch {member}",
+        f"preLaunch {member}",
+        f"preRemove {member}",
+    ]
 
 
 def test_a_failed_pre_remove_stops_the_removal_unless_forced(world):
     world.pair()
     world.config("poly.repo.web.preRemove", "echo still in use; false")
     folder = world.new("f")
-    assert "still in use" in world.poly("rm", "f", "-y", code=1).stderr and (folder / "api").exists()
+    assert (
+        "still in use" in world.poly("rm", "f", "-y", code=1).stderr and (folder / "api").exists()
+    )
     world.poly("rm", "f", "-yf")
 
 
@@ -146,7 +180,10 @@ def test_a_hook_that_reads_hangs_or_leaves_a_daemon(world):
     world.config("poly.repo.web.hookTimeout", "1")
     world.config("poly.postCreate", "cat; sleep 100 & echo $! > pid.log")
     world.config("poly.repo.web.postCreate", "sleep 100 & echo $! > hung.log; wait")
-    assert "web: postCreate timed out after 1 s" in world.poly("new", "f", "--no-launch", code=1).stderr
+    assert (
+        "web: postCreate timed out after 1 s"
+        in world.poly("new", "f", "--no-launch", code=1).stderr
+    )
     until(lambda: not is_running(world, int((world.root / "f/web/hung.log").read_text())))
     for name in ("api", "web"):
         daemon = int((world.root / "f" / name / "pid.log").read_text())
@@ -156,7 +193,10 @@ def test_a_hook_that_reads_hangs_or_leaves_a_daemon(world):
 
 def test_live_progress_shows_what_each_repo_is_doing(world, screen):
     world.pair()
-    world.config("poly.postCreate", f"echo compiling $POLY_REPO; until [ -e {world.base}/go ]; do sleep 0.05; done")
+    world.config(
+        "poly.postCreate",
+        f"echo compiling $POLY_REPO; until [ -e {world.base}/go ]; do sleep 0.05; done",
+    )
     terminal = screen()
     terminal.type("git poly new f --no-launch")
     terminal.wait("api postCreate  compiling api"), terminal.wait("web postCreate  compiling web")
@@ -210,13 +250,18 @@ class Handler(BaseHTTPRequestHandler):
 HTTPServer(("127.0.0.1", int(os.environ["PORT"])), Handler).serve_forever()
 """
     world.repo("api", {"serve.py": serve.format("os.getcwd().encode()")})
-    web = world.repo("web", {"serve.py": serve.format("urllib.request.urlopen(os.environ['API_URL']).read()")})
+    web = world.repo(
+        "web", {"serve.py": serve.format("urllib.request.urlopen(os.environ['API_URL']).read()")}
+    )
     write(web / ".env", "API_URL=http://localhost:8000\n")
     world.config("poly.env", "PORT={port}")
     world.config("poly.repo.web.env", "API_URL=http://localhost:{port:api}")
     sets = {name: world.repos_in("new", name) for name in ("one", "two")}
     repos = [repo for members in sets.values() for repo in members.values()]
-    servers = [world.start("sh", "-ac", '. ./.env; exec "$0" serve.py', sys.executable, cwd=repo["path"]) for repo in repos]
+    servers = [
+        world.start("sh", "-ac", '. ./.env; exec "$0" serve.py', sys.executable, cwd=repo["path"])
+        for repo in repos
+    ]
     try:
         for repo in repos:
             until(partial(is_listening, repo["port"]))

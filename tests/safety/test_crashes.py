@@ -78,7 +78,9 @@ def test_new(direct, how):
         assert not direct.new("f").setup.failure
         assert (folder / "api/.env").read_text() == "secret" and world.status(folder / "api") == ""
         if note and not note.exists():
-            assert str(number) in [path.read_text() for path in world.root.glob(".poly/trash/*/files/web/note")]
+            assert str(number) in [
+                path.read_text() for path in world.root.glob(".poly/trash/*/files/web/note")
+            ]
         elif note:
             note.unlink()
         assert world.status(folder / "web") == ""
@@ -97,7 +99,9 @@ def test_new(direct, how):
 def test_rm_and_restore(direct, change, how, place):
     world = direct.world
     api, web = world.pair()
-    with tempfile.TemporaryDirectory(dir="/dev/shm" if os.path.isdir("/dev/shm") else None) as other:
+    with tempfile.TemporaryDirectory(
+        dir="/dev/shm" if os.path.isdir("/dev/shm") else None
+    ) as other:
         folder = world.root / "f" if place == "recorded" else Path(other).resolve()
         if place == "recorded":
             direct.new("f")
@@ -110,7 +114,11 @@ def test_rm_and_restore(direct, change, how, place):
         write(folder / "web/.env")
 
         def state():
-            return tree(folder), world.git(folder / "api", "show", ":staged"), world.status(folder / "web")
+            return (
+                tree(folder),
+                world.git(folder / "api", "show", ":staged"),
+                world.status(folder / "web"),
+            )
 
         before = state()
         direct.jobs = 1
@@ -152,7 +160,10 @@ def test_rename(direct):
 def test_kill_in_the_middle_of_a_checkout(world, then):
     api = world.repo("api")
     web = world.repo("web", {".gitattributes": "m filter=slow\n", "m": "1", "z": "2"})
-    slow = script(world.base / "slow", f"[ -e {world.base}/waiting ] || {{ touch {world.base}/waiting; sleep 60; }}; cat")
+    slow = script(
+        world.base / "slow",
+        f"[ -e {world.base}/waiting ] || {{ touch {world.base}/waiting; sleep 60; }}; cat",
+    )
     world.git(web, "config", "filter.slow.smudge", slow)
     with world.start("git-poly", "new", "f", "--no-launch", start_new_session=True) as child:
         until((world.base / "waiting").exists)
@@ -186,7 +197,10 @@ def test_sixteen_at_once(world):
         world.new(f"old{number}")
     world.upstream("api", {"x": "1"})
     commands = [("rm", f"old{number}", "-y") for number in range(6)]
-    commands += [("new", name, "--no-launch") for name in ("a", "b", "c", "d", "e", "f", "same", "same", "same")]
+    commands += [
+        ("new", name, "--no-launch")
+        for name in ("a", "b", "c", "d", "e", "f", "same", "same", "same")
+    ]
     commands.append(("new", "--no-launch"))
     children = [world.start("git", "poly", *command) for command in commands]
     results = [(*child.communicate(), child.returncode) for child in children]

@@ -27,7 +27,10 @@ def test_a_fresh_set_is_untouched_not_merged(world, member):
     assert verdict(world, "--older-than", "0s")[0]
 
 
-@pytest.mark.parametrize("move", [["sync"], ["sync", "--merge"], ["run", "git", "pull", "-q", "--rebase", "origin", "main"]])
+@pytest.mark.parametrize(
+    "move",
+    [["sync"], ["sync", "--merge"], ["run", "git", "pull", "-q", "--rebase", "origin", "main"]],
+)
 def test_moving_up_to_a_newer_base_is_not_merged(world, member, move):
     world.upstream("api", {"x": "1"})
     world.poly(*move, cwd=member)
@@ -66,7 +69,13 @@ def test_merged_in_any_way(world, member, how, edited_later):
 
 @pytest.mark.parametrize(
     "change",
-    [{"more": "1"}, {"blob": None}, {"blob": b"\0\2"}, {"text": LINES.replace("line 5\n", "five\n")}, {"text": LINES.replace("line 5\n", "  five\n") + "end\n"}],
+    [
+        {"more": "1"},
+        {"blob": None},
+        {"blob": b"\0\2"},
+        {"text": LINES.replace("line 5\n", "five\n")},
+        {"text": LINES.replace("line 5\n", "  five\n") + "end\n"},
+    ],
     ids=["adds", "deletes", "binary", "takes-back", "indents"],
 )
 def test_one_more_commit_after_a_squash_is_not_merged(world, member, change):

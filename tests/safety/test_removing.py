@@ -177,7 +177,12 @@ def test_ignored_and_stray_files_come_back_byte_for_byte(world):
     os.mkfifo(folder / "api/pipe.log")
     world.git(folder / "web", "init", "-q", "node_modules/nested")
     world.commit(folder / "web/node_modules/nested", {"x": "1"})
-    world.git(folder / "api", "update-ref", "refs/worktree/mine", world.git(folder / "api", "commit-tree", "-m", "m", "HEAD^{tree}"))
+    world.git(
+        folder / "api",
+        "update-ref",
+        "refs/worktree/mine",
+        world.git(folder / "api", "commit-tree", "-m", "m", "HEAD^{tree}"),
+    )
     before = tree(folder)
     world.poly("rm", "f", "-y")
     assert stat.S_IMODE((world.root / ".poly/trash").stat().st_mode) == 0o700
@@ -189,7 +194,19 @@ def test_ignored_and_stray_files_come_back_byte_for_byte(world):
 
 
 def test_which_branches_are_kept(world):
-    clones = {name: world.repo(name) for name in ("untouched", "open", "pushed", "merged", "older", "held", "renamed", "switched")}
+    clones = {
+        name: world.repo(name)
+        for name in (
+            "untouched",
+            "open",
+            "pushed",
+            "merged",
+            "older",
+            "held",
+            "renamed",
+            "switched",
+        )
+    }
     world.git(clones["older"], "branch", "f")
     folder = world.new("f", "--existing", *(f"-r{name}" for name in clones))
     for name in ("open", "pushed", "merged"):
@@ -203,9 +220,23 @@ def test_which_branches_are_kept(world):
     world.git(folder / "renamed", "branch", "-m", "g")
     world.git(folder / "switched", "switch", "-qc", "stranger")
     assert world.repos_in("status", "f")["renamed"]["drifted"]
-    assert "open       removed  branch f kept (1 commit not merged)" in world.poly("rm", "f", "-y").stdout
-    left = {name: [b for b in world.branches(clone) if b != "main"] for name, clone in clones.items()}
-    assert left == {"untouched": [], "open": ["f"], "pushed": ["f"], "merged": [], "older": ["f"], "held": ["f"], "renamed": ["g"], "switched": ["stranger"]}
+    assert (
+        "open       removed  branch f kept (1 commit not merged)"
+        in world.poly("rm", "f", "-y").stdout
+    )
+    left = {
+        name: [b for b in world.branches(clone) if b != "main"] for name, clone in clones.items()
+    }
+    assert left == {
+        "untouched": [],
+        "open": ["f"],
+        "pushed": ["f"],
+        "merged": [],
+        "older": ["f"],
+        "held": ["f"],
+        "renamed": ["g"],
+        "switched": ["stranger"],
+    }
     assert 'branch "f"' not in (clones["merged"] / ".git/config").read_text()
     world.poly("restore", "f")
     assert world.git(folder / "merged", "rev-parse", "--abbrev-ref", "@{u}") == "origin/f"
@@ -263,7 +294,10 @@ def test_work_that_arrives_after_the_check_is_not_lost(world):
     world.sweep()
     world.poly("restore", "f")
     for name in ("api", "web"):
-        assert [world.git(folder / name, "show", what) for what in ("HEAD:late", ":s")] == ["late", "staged"]
+        assert [world.git(folder / name, "show", what) for what in ("HEAD:late", ":s")] == [
+            "late",
+            "staged",
+        ]
         assert (folder / name / "s").read_text() == "later\n"
 
 
@@ -287,7 +321,9 @@ def test_restore_refuses_rather_than_overwrite(world):
 
 
 def test_a_discovered_set_on_another_file_system(world):
-    with tempfile.TemporaryDirectory(dir="/dev/shm" if os.path.isdir("/dev/shm") else None) as other:
+    with tempfile.TemporaryDirectory(
+        dir="/dev/shm" if os.path.isdir("/dev/shm") else None
+    ) as other:
         paths = [Path(other).resolve() / clone.name for clone in world.pair()]
         for path in paths:
             world.git(world.code / path.name, "worktree", "add", "-q", "-b", "f", path)

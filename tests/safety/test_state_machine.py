@@ -59,7 +59,11 @@ class Sets(RuleBasedStateMachine):
         self.direct.new(name)
         for repo in REPOS:  # warm or not, it is what a fresh checkout gives
             member = self.world.root / name / repo
-            assert tree(member) == {k: v for k, v in tree(self.world.base / "seeds" / repo).items() if not k.startswith(".git/") and k != ".git"}
+            assert tree(member) == {
+                k: v
+                for k, v in tree(self.world.base / "seeds" / repo).items()
+                if not k.startswith(".git/") and k != ".git"
+            }
             assert self.world.status(member) == ""
 
     @rule(repo=st.sampled_from(REPOS), path=st.sampled_from([*FILES, "src/new"]))
@@ -67,7 +71,11 @@ class Sets(RuleBasedStateMachine):
         self.world.upstream(repo, {path: f"upstream {next(self.numbers)}\n"})
 
     @has_sets
-    @rule(pick=picks, path=st.sampled_from([*FILES, "src/deep/new", ".env", "docs/notes.log"]), stage=st.booleans())
+    @rule(
+        pick=picks,
+        path=st.sampled_from([*FILES, "src/deep/new", ".env", "docs/notes.log"]),
+        stage=st.booleans(),
+    )
     def edit_or_ignore(self, pick, path, stage):
         write(self.member(pick) / path, f"work {next(self.numbers)}\n")
         if stage:
@@ -128,7 +136,9 @@ class Sets(RuleBasedStateMachine):
         sweep(self.direct.ctx.store, 0)
         for name in set(self.trashed) - {entry.record.name for entry in self.direct.trash()}:
             # An entry may only vanish if a ref of the clone can give all of it again.
-            for clone, (files, (status, _, head)) in zip(self.clones, self.trashed.pop(name), strict=True):
+            for clone, (files, (status, _, head)) in zip(
+                self.clones, self.trashed.pop(name), strict=True
+            ):
                 assert all(line.startswith("#") for line in status.splitlines())
                 assert self.world.git(clone, "for-each-ref", "--contains", head)
                 tracked = self.world.git(clone, "ls-tree", "-rt", "--name-only", head).split()

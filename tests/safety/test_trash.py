@@ -10,11 +10,21 @@ from support.world import tree, until, write
 def trashed(world, member="api"):
     (entry,) = (world.root / ".poly/trash").glob("[!.]*")
     found = (entry / "files" / member).rglob("*")
-    return sorted(str(p.relative_to(entry / "files" / member)) for p in found if p.is_file() and p.name != ".git")
+    return sorted(
+        str(p.relative_to(entry / "files" / member))
+        for p in found
+        if p.is_file() and p.name != ".git"
+    )
 
 
 def test_only_what_can_be_rebuilt_expires(world):
-    files = {"src/same": "1", "mode": "1", "book": "cell\n", ".gitattributes": "book filter=strip\n", "vendor/node_modules/tracked": "1"}
+    files = {
+        "src/same": "1",
+        "mode": "1",
+        "book": "cell\n",
+        ".gitattributes": "book filter=strip\n",
+        "vendor/node_modules/tracked": "1",
+    }
     api = world.repo("api", files)
     world.git(api, "config", "filter.strip.clean", "grep -v output")
     write(api / ".env"), write(api / "app/.env")
@@ -25,7 +35,9 @@ def test_only_what_can_be_rebuilt_expires(world):
     write(member / "book", "cell\noutput\n")  # git calls this unchanged
     world.git(member, "add", "book")
     (member / "mode").chmod(0o600)
-    before = {path: facts for path, facts in tree(member).items() if not path.startswith("node_modules")}
+    before = {
+        path: facts for path, facts in tree(member).items() if not path.startswith("node_modules")
+    }
     world.poly("rm", "f", "-y")
     world.sweep(days=1)
     assert "src/same" in trashed(world)
@@ -75,7 +87,11 @@ def test_a_record_that_cannot_be_read_is_reported_and_left(world, damage):
     folder, _ = world.new("f"), world.new("other")
     record = world.root / ".poly/sets/f/record.json"
     data = json.loads(record.read_text())
-    content = {"garbage": "{", "newer": json.dumps(data | {"format": 2}), "wrong-shape": json.dumps(data | {"members": [1]})}
+    content = {
+        "garbage": "{",
+        "newer": json.dumps(data | {"format": 2}),
+        "wrong-shape": json.dumps(data | {"members": [1]}),
+    }
     record.write_text(content[damage])
     for args in (["new", "f", "--no-launch"], ["rm", "f", "-yf"], ["doctor", "--fix"], ["list"]):
         result = world.poly(*args, code=1)
@@ -92,7 +108,15 @@ def test_doctor_repairs_what_was_moved(world, moved):
     write(folder / "api/work")
     if moved == "clone":
         shutil.move(api, world.code / "backend")
-        world.git(world.home, "config", "--global", "--replace-all", "poly.repo", world.code / "backend", "api$")
+        world.git(
+            world.home,
+            "config",
+            "--global",
+            "--replace-all",
+            "poly.repo",
+            world.code / "backend",
+            "api$",
+        )
     elif moved == "worktree":
         shutil.move(folder / "api", world.home / "stray")
     elif moved == "git-move":
@@ -125,7 +149,12 @@ def test_doctor_prints_the_fix_for_each_finding(world):
     world.config("poly.agent", "codex")
     world.config("poly.network", "allow")
     findings = world.json("doctor", code=1)["findings"]
-    assert {f["subject"] for f in findings if f["level"] == "problem"} == {"web", "gone", "agents", "sandbox"}
+    assert {f["subject"] for f in findings if f["level"] == "problem"} == {
+        "web",
+        "gone",
+        "agents",
+        "sandbox",
+    }
     assert all(f["fix"] for f in findings if f["level"] != "ok")
 
 

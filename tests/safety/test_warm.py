@@ -8,7 +8,9 @@ import pytest
 from support.world import linux_only, tree, write
 
 pytestmark = linux_only
-FILES = {f"{top}/{sub}/file{n}.txt": f"{top} {n}\n" for top in "abc" for sub in "xy" for n in range(45)}
+FILES = {
+    f"{top}/{sub}/file{n}.txt": f"{top} {n}\n" for top in "abc" for sub in "xy" for n in range(45)
+}
 
 
 @pytest.fixture
@@ -18,7 +20,11 @@ def old(world):
 
 
 def inodes(member):
-    return {top: (member / top / "y/file0.txt").stat().st_ino for top in "abc" if (member / top / "y").exists()}
+    return {
+        top: (member / top / "y/file0.txt").stat().st_ino
+        for top in "abc"
+        if (member / top / "y").exists()
+    }
 
 
 def renew(world, old, **options):
@@ -27,7 +33,16 @@ def renew(world, old, **options):
 
     world.poly("rm", "old", "-yf")
     member = world.new("new", **options) / "api"
-    world.git(world.code / "api", "worktree", "add", "-q", "--detach", world.base / "fresh", "origin/main", **options)
+    world.git(
+        world.code / "api",
+        "worktree",
+        "add",
+        "-q",
+        "--detach",
+        world.base / "fresh",
+        "origin/main",
+        **options,
+    )
     assert tree(member) == tree(world.base / "fresh") and world.status(member) == ""
     reused = "".join(top for top, inode in inodes(member).items() if numbers.get(top) == inode)
     for path in member.glob("*/*/*"):

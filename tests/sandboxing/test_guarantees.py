@@ -72,12 +72,19 @@ def test_git_works_inside_and_the_commits_arrive(world, box):
         git switch -q f; echo 2 > two; git add two; git commit -qm two; git rebase -q side
         git -C ../docs log -1 >/dev/null
     """)
-    assert box.subjects(box.api, "better") == ["amended", "start"] and box.subjects(box.web) == ["two", "side", "start"]
+    assert box.subjects(box.api, "better") == ["amended", "start"] and box.subjects(box.web) == [
+        "two",
+        "side",
+        "start",
+    ]
     assert world.git(box.web, "log", "-1", "--format=%ae", "f") == "test@example.invalid"
     assert [world.status(box.folder / name) for name in ("api", "web")] == ["", ""]
     assert (box.folder / "api/one").stat().st_uid == os.getuid()
     world.commit(box.folder / "web", {"three": "3"}, "on the host")
-    assert box.agent("git -C ../web log -1 --format=%s; git -C ../web status --short").stdout == "on the host\n"
+    assert (
+        box.agent("git -C ../web log -1 --format=%s; git -C ../web status --short").stdout
+        == "on the host\n"
+    )
 
 
 def test_nothing_else_can_be_written_or_read(world, box):
@@ -97,7 +104,10 @@ def test_nothing_else_can_be_written_or_read(world, box):
         env={"SSH_AUTH_SOCK": "/agent", "GH_TOKEN": "TOKEN", "AWS_SECRET_ACCESS_KEY": "TOKEN"},
     ).stdout
     assert "TOKEN" not in output and "SSH_AUTH_SOCK" not in output and "POLY_SET=f" in output
-    assert ([tree(path) for path in (box.folder / "docs", box.docs)], world.head(box.api, "main")) == before
+    assert (
+        [tree(path) for path in (box.folder / "docs", box.docs)],
+        world.head(box.api, "main"),
+    ) == before
     assert box.subjects(box.api) == ["x", "start"]
 
 
@@ -120,7 +130,13 @@ def test_nothing_that_it_leaves_is_run_by_the_host(world, unmade):
     write(member / "README", "edited")
     for folder in (member, member / "src"):
         world.git(folder, "status")
-    for command in (["status"], ["diff"], ["commit", "-am", "m"], ["push", "--allow-dirty"], ["rm", "-yf"]):
+    for command in (
+        ["status"],
+        ["diff"],
+        ["commit", "-am", "m"],
+        ["push", "--allow-dirty"],
+        ["rm", "-yf"],
+    ):
         world.poly(*command, cwd=member)
     assert not ran.exists() and box.subjects(box.api)[:2] == ["m", "nest"]
 
@@ -147,16 +163,29 @@ def test_the_network(world, box, servers):
     assert box.agent(f"curl -fsS http://{other}/").stdout == "hello\n"
     world.config("poly.repo.web.network", "allow")  # the strictest member's value wins
     world.config("poly.allowHost", allowed)
-    attempts = (f"http://{other}/", f"--proxytunnel http://{other}/", f"--noproxy 127.0.0.1 http://{allowed}/", f"http://{allowed}@{other}/")
+    attempts = (
+        f"http://{other}/",
+        f"--proxytunnel http://{other}/",
+        f"--noproxy 127.0.0.1 http://{allowed}/",
+        f"http://{allowed}@{other}/",
+    )
     refusals = "".join(f"refused 'curl -fs {attempt}'\n" for attempt in attempts)
-    assert box.agent(f"{refusals}curl -fsS http://{allowed}/; curl -fsS --proxytunnel http://{allowed}/").stdout == "hello\n" * 2
+    assert (
+        box.agent(
+            f"{refusals}curl -fsS http://{allowed}/; curl -fsS --proxytunnel http://{allowed}/"
+        ).stdout
+        == "hello\n" * 2
+    )
     world.git(box.docs, "config", "poly.network", "none")
     box.agent(f"refused 'curl -fs http://{allowed}/'")
 
 
 def test_installs_and_hooks_run_inside_with_caches_that_cannot_be_poisoned(world, unmade):
     key, cached = write(world.home / "key"), write(world.home / ".cache/uv/wheel", "warm\n")
-    world.config("poly.repo.api.install", f'! cat {key} && cat "$UV_CACHE_DIR/wheel" > install.log && echo bad > "$UV_CACHE_DIR/wheel"')
+    world.config(
+        "poly.repo.api.install",
+        f'! cat {key} && cat "$UV_CACHE_DIR/wheel" > install.log && echo bad > "$UV_CACHE_DIR/wheel"',
+    )
     for hook in ("postCreate", "preLaunch"):
         world.config(f"poly.repo.web.{hook}", f"! cat {key} && echo $POLY_SANDBOX >> hooks.log")
     box = unmade.make()
@@ -172,19 +201,36 @@ def test_after_a_crash_the_commits_come_back_and_nothing_is_left_running(world, 
     assert world.repos_in("status", "f")["api"]["ahead"] == 1
     world.poly("rm", "f", "-yf")
     if box.kind == "podman":
-        assert str(world.base) not in world.run("podman", "ps", "-a", "--format={{.Mounts}}", "--no-trunc").stdout
+        assert (
+            str(world.base)
+            not in world.run("podman", "ps", "-a", "--format={{.Mounts}}", "--no-trunc").stdout
+        )
 
 
 def test_logins_are_private_copies_and_the_conversation_is_kept(world, os_box):
-    world.config("poly.agent.claude.cmd", 'sh -ec \'eval "$SCRIPT"\'')
+    world.config("poly.agent.claude.cmd", "sh -ec 'eval \"$SCRIPT\"'")
     login = write(world.home / ".claude/.credentials.json", "first")
     write(world.home / ".claude.json", '{"oauthAccount": "me", "projects": "PRIVATE"}')
     write(world.home / ".codex/auth.json", "PRIVATE")
 
     def claude(commands):
-        return world.run("git", "-c", f"poly.agent.claude.env=SCRIPT={commands}", "poly", "link", "f", "--agent", "claude").stdout
+        return world.run(
+            "git",
+            "-c",
+            f"poly.agent.claude.env=SCRIPT={commands}",
+            "poly",
+            "link",
+            "f",
+            "--agent",
+            "claude",
+        ).stdout
 
-    assert claude("cd; cat .claude/.credentials.json .claude.json; [ ! -e .codex ]; echo talk > .claude/history") == 'first{"oauthAccount": "me"}'
+    assert (
+        claude(
+            "cd; cat .claude/.credentials.json .claude.json; [ ! -e .codex ]; echo talk > .claude/history"
+        )
+        == 'first{"oauthAccount": "me"}'
+    )
     victim = write(world.home / "victim", "intact")
     claude(f"cd; ln -sf {victim} .claude/.credentials.json")
     write(login, "second")
@@ -196,7 +242,10 @@ def test_when_both_sides_commit_both_lines_are_kept(world, os_box):
     child = os_box.start("git commit -q --allow-empty -m boxed")
     world.git(os_box.folder / "api", "commit", "-q", "--allow-empty", "-m", "host")
     assert "on the branch 'f-sandbox'" in os_box.finish(child)
-    assert [os_box.subjects(os_box.api, branch)[0] for branch in ("f", "f-sandbox")] == ["host", "boxed"]
+    assert [os_box.subjects(os_box.api, branch)[0] for branch in ("f", "f-sandbox")] == [
+        "host",
+        "boxed",
+    ]
     assert world.poly("status", "f").stderr == ""
     os_box.agent("git commit -q --allow-empty -m next")
     assert os_box.subjects(os_box.api) == ["next", "host", "start"]
@@ -212,7 +261,9 @@ def test_commits_come_back_while_the_agent_still_runs(world, os_box):
 
 
 def test_rm_and_restore_lose_nothing_that_is_still_in_the_box(world, os_box):
-    os_box.agent("echo 1 > s; git add s; git stash -q; git commit -q --allow-empty -m a; git bisect start")
+    os_box.agent(
+        "echo 1 > s; git add s; git stash -q; git commit -q --allow-empty -m a; git bisect start"
+    )
     assert "in the sandbox" in world.poly("rm", "f", "-y", code=5).stderr
     world.poly("rm", "f", "-yf")
     world.git(os_box.api, "branch", "-D", "f")
@@ -233,7 +284,10 @@ def test_submodules_are_readable_and_protected(world):
 
 def test_ctrl_c_reaches_the_agent_and_the_box_cannot_type_into_the_shell(world, os_box, screen):
     typing = "import fcntl, termios; fcntl.ioctl(0, termios.TIOCSTI, b'x')"
-    script(os_box.folder / "api/agent.log", f"""/usr/bin/python3 -c "{typing}" 2>&1 | tail -1; trap 'echo caught; sleep 0.2; exit 4' INT; echo up; while :; do sleep 0.05; done""")
+    script(
+        os_box.folder / "api/agent.log",
+        f"""/usr/bin/python3 -c "{typing}" 2>&1 | tail -1; trap 'echo caught; sleep 0.2; exit 4' INT; echo up; while :; do sleep 0.05; done""",
+    )
     terminal = screen()
     terminal.type("git-poly link f --no-subshell --prompt ./agent.log; echo code $?")
     assert "Operation not permitted" in terminal.wait("\nup")
@@ -255,15 +309,22 @@ def test_a_template_is_built_only_when_it_changes_and_never_from_a_repo(world):
     use_podman(world)
     box = Boxed(world, "podman").make()
     recipe = world.home / ".config/git-poly/templates/mine/Containerfile"
-    assert world.poly("setup", "--template", "mine").stdout == f"{recipe}\n" and "claude-code" in recipe.read_text()
+    assert (
+        world.poly("setup", "--template", "mine").stdout == f"{recipe}\n"
+        and "claude-code" in recipe.read_text()
+    )
     world.config("poly.template", "mine")
     try:
         for version, builds in (("1", True), ("1", False), ("2", True)):
-            write(recipe, f"FROM {IMAGE}\nLABEL git-poly.test={world.base}\nENV VERSION={version}\n")
+            write(
+                recipe, f"FROM {IMAGE}\nLABEL git-poly.test={world.base}\nENV VERSION={version}\n"
+            )
             result = box.agent("echo $VERSION")
             assert (result.stdout, "building" in result.stderr) == (f"{version}\n", builds)
     finally:
-        images = world.run("podman", "images", "-q", f"--filter=label=git-poly.test={world.base}").stdout.split()
+        images = world.run(
+            "podman", "images", "-q", f"--filter=label=git-poly.test={world.base}"
+        ).stdout.split()
         world.run("podman", "rmi", "--force", "--no-prune", *images, code=None)
     world.config("poly.template", write(box.folder / "api/box/Containerfile").parent)
     assert "inside a repo or a set" in box.agent("true", code=5).stderr

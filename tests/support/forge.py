@@ -24,7 +24,9 @@ class Forge:
             def answer(self):
                 body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
                 with forge.guard:
-                    status, reply = forge.answer(self.command, urlsplit(self.path), json.loads(body or "{}"))
+                    status, reply = forge.answer(
+                        self.command, urlsplit(self.path), json.loads(body or "{}")
+                    )
                 content = json.dumps(reply).encode()
                 self.send_response(status)
                 self.send_header("Content-Type", "application/json")
@@ -42,12 +44,21 @@ class Forge:
         self.address = f"127.0.0.1:{self.server.server_port}"
         # Whatever else these programs would contact ends here too.
         proxy = f"http://{self.address}"
-        world.env |= {"HTTP_PROXY": proxy, "HTTPS_PROXY": proxy, "GH_HOST": HOSTS["github"], "GH_NO_UPDATE_NOTIFIER": "1", "GH_TELEMETRY": "0"}
+        world.env |= {
+            "HTTP_PROXY": proxy,
+            "HTTPS_PROXY": proxy,
+            "GH_HOST": HOSTS["github"],
+            "GH_NO_UPDATE_NOTIFIER": "1",
+            "GH_TELEMETRY": "0",
+        }
         # Stands in for ssh: serves git@host:owner/repo.git from a folder.
         (world.base / "served").mkdir()
         (world.base / "served/acme").symlink_to("../remotes")
         (world.base / "served/guest").symlink_to("../forks")
-        world.config("core.sshCommand", script(world.base / "serve", f'cd {world.base}/served && exec sh -c "$2"'))
+        world.config(
+            "core.sshCommand",
+            script(world.base / "serve", f'cd {world.base}/served && exec sh -c "$2"'),
+        )
         world.config("ssh.variant", "simple")
         world.config("protocol.ssh.allow", "always")
         self.log_in("dummy")
@@ -56,7 +67,11 @@ class Forge:
         self.token = token
         self.world.env["GH_TOKEN"] = token
         host = f"  {self.host}:\n    api_host: {self.address}\n    api_protocol: http\n    token: '{token}'\n"
-        write(self.world.home / ".config/glab-cli/config.yml", f"check_update: false\ntelemetry: false\nhost: {self.host}\nhosts:\n{host}", 0o600)
+        write(
+            self.world.home / ".config/glab-cli/config.yml",
+            f"check_update: false\ntelemetry: false\nhost: {self.host}\nhosts:\n{host}",
+            0o600,
+        )
 
     def close(self):
         self.server.shutdown()
@@ -71,7 +86,21 @@ class Forge:
         number = len(self.pulls) + 1
         path = "pull" if self.kind == "github" else "-/merge_requests"
         url = f"https://{self.host}/{project}/{path}/{number}"
-        self.pulls.append({"project": project, "number": number, "url": url, "branch": branch, "base": base, "title": title, "body": body, "owner": owner, "draft": draft, "state": "open", "checks": None})
+        self.pulls.append(
+            {
+                "project": project,
+                "number": number,
+                "url": url,
+                "branch": branch,
+                "base": base,
+                "title": title,
+                "body": body,
+                "owner": owner,
+                "draft": draft,
+                "state": "open",
+                "checks": None,
+            }
+        )
         return self.pulls[-1]
 
     def add_from_fork(self, name, branch, files):
@@ -94,12 +123,26 @@ class Forge:
         if not self.token:
             return 401, {"message": "401 Unauthorized"}
         if url.path.endswith("/graphql"):
-            return 200, self.github(re.search(r"(?:query|mutation) (\w+)", data["query"])[1], data.get("variables") or {})
+            return 200, self.github(
+                re.search(r"(?:query|mutation) (\w+)", data["query"])[1],
+                data.get("variables") or {},
+            )
         return self.gitlab(method, url, data)
 
     def github(self, operation, values):
         def shown(pull):
-            checks = [{"__typename": "CheckRun", "name": "ci", "status": "COMPLETED", "conclusion": "FAILURE"}] if pull["checks"] else []
+            checks = (
+                [
+                    {
+                        "__typename": "CheckRun",
+                        "name": "ci",
+                        "status": "COMPLETED",
+                        "conclusion": "FAILURE",
+                    }
+                ]
+                if pull["checks"]
+                else []
+            )
             return {
                 **{key: pull[key] for key in ("number", "url", "body", "title")},
                 "id": str(pull["number"]),
@@ -110,30 +153,69 @@ class Forge:
                 "isCrossRepository": pull["owner"] != "acme",
                 "headRepositoryOwner": {"login": pull["owner"]},
                 "headRepository": {"name": pull["project"].split("/")[1]},
-                "statusCheckRollup": {"nodes": [{"commit": {"statusCheckRollup": {"contexts": {"nodes": checks}}}}]},
+                "statusCheckRollup": {
+                    "nodes": [{"commit": {"statusCheckRollup": {"contexts": {"nodes": checks}}}}]
+                },
             }
 
         name = values.get("repo") or values.get("name")
         pulls, given = self.of(name), values.get("input", {})
         if operation == "PullRequestCreate":
             owner, _, branch = given["headRefName"].rpartition(":")
-            pull = self.add(f"acme/{given['repositoryId']}", branch, given["baseRefName"], given["title"], given["body"], owner or "acme", given.get("draft", False))
-            return {"data": {"createPullRequest": {"pullRequest": {"id": str(pull["number"]), "url": pull["url"]}}}}
+            pull = self.add(
+                f"acme/{given['repositoryId']}",
+                branch,
+                given["baseRefName"],
+                given["title"],
+                given["body"],
+                owner or "acme",
+                given.get("draft", False),
+            )
+            return {
+                "data": {
+                    "createPullRequest": {
+                        "pullRequest": {"id": str(pull["number"]), "url": pull["url"]}
+                    }
+                }
+            }
         if operation == "PullRequestUpdate":
             self.edits += 1
             self.pulls[int(given["pullRequestId"]) - 1]["body"] = given["body"]
             return {"data": {"updatePullRequest": {"__typename": "UpdatePullRequestPayload"}}}
         if operation == "PullRequestByNumber":
             found = [shown(pull) for pull in pulls if pull["number"] == values["pr_number"]]
-            missing = {"type": "NOT_FOUND", "message": "Could not resolve to a PullRequest with that number."}
-            return {"data": {"repository": {"pullRequest": found[0]}}} if found else {"errors": [missing]}
+            missing = {
+                "type": "NOT_FOUND",
+                "message": "Could not resolve to a PullRequest with that number.",
+            }
+            return (
+                {"data": {"repository": {"pullRequest": found[0]}}}
+                if found
+                else {"errors": [missing]}
+            )
         if operation in ("PullRequestList", "PullRequestForBranch"):
             branch = values.get("headBranch") or values.get("headRefName")
             states = values.get("state") or values.get("states") or ["OPEN", "CLOSED", "MERGED"]
-            nodes = [shown(p) for p in reversed(pulls) if p["branch"] == branch and p["state"].upper() in states]
-            return {"data": {"repository": {"pullRequests": {"totalCount": len(nodes), "nodes": nodes}}}}
+            nodes = [
+                shown(p)
+                for p in reversed(pulls)
+                if p["branch"] == branch and p["state"].upper() in states
+            ]
+            return {
+                "data": {"repository": {"pullRequests": {"totalCount": len(nodes), "nodes": nodes}}}
+            }
         if operation == "RepositoryInfo":
-            return {"data": {"repository": {"id": name, "name": name, "owner": {"login": "acme"}, "defaultBranchRef": {"name": "main"}, "viewerPermission": "WRITE"}}}
+            return {
+                "data": {
+                    "repository": {
+                        "id": name,
+                        "name": name,
+                        "owner": {"login": "acme"},
+                        "defaultBranchRef": {"name": "main"},
+                        "viewerPermission": "WRITE",
+                    }
+                }
+            }
         return {"data": {}}
 
     def project_id(self, path):
@@ -153,7 +235,9 @@ class Forge:
                 "draft": pull["draft"],
                 "source_branch": pull["branch"],
                 "target_branch": pull["base"],
-                "source_project_id": self.project_id(pull["project"].replace("acme", pull["owner"])),
+                "source_project_id": self.project_id(
+                    pull["project"].replace("acme", pull["owner"])
+                ),
                 "target_project_id": self.project_id(pull["project"]),
                 "head_pipeline": {"id": 1, "status": "failed"} if pull["checks"] else None,
                 "author": {"username": "test"},
@@ -165,13 +249,32 @@ class Forge:
         project = self.projects[int(match[1]) - 1] if match[1].isdecimal() else unquote(match[1])
         if not match[2]:
             address = f"https://{self.host}/{project}"
-            return 200, {"id": self.project_id(project), "path_with_namespace": project, "default_branch": "main", "merge_requests_enabled": True, "merge_requests_access_level": "enabled", "web_url": address, "http_url_to_repo": f"{address}.git"}
+            return 200, {
+                "id": self.project_id(project),
+                "path_with_namespace": project,
+                "default_branch": "main",
+                "merge_requests_enabled": True,
+                "merge_requests_access_level": "enabled",
+                "web_url": address,
+                "http_url_to_repo": f"{address}.git",
+            }
         if method == "POST":
             draft = data["title"].startswith("Draft: ")
-            return 201, shown(self.add(project, data["source_branch"], data["target_branch"], data["title"].removeprefix("Draft: "), data["description"], draft=draft))
+            return 201, shown(
+                self.add(
+                    project,
+                    data["source_branch"],
+                    data["target_branch"],
+                    data["title"].removeprefix("Draft: "),
+                    data["description"],
+                    draft=draft,
+                )
+            )
         pulls = [pull for pull in reversed(self.pulls) if pull["project"] == project]
         if not match[3]:
-            return 200, [shown(p) for p in pulls if [p["branch"]] == parse_qs(url.query)["source_branch"]]
+            return 200, [
+                shown(p) for p in pulls if [p["branch"]] == parse_qs(url.query)["source_branch"]
+            ]
         for pull in pulls:
             if pull["number"] == int(match[3]):
                 if method == "PUT":

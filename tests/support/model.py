@@ -1,4 +1,4 @@
-"""A stand-in for the model APIs. It notes each request, may call one tool, and then says so."""
+"""A stand-in for the model APIs. It notes each request, may call a shell tool, and then says so."""
 
 import json
 import threading
@@ -11,7 +11,7 @@ USAGE = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
 class Model:
     def __init__(self):
         self.requests = []
-        self.command = None  # a shell command to ask for, once
+        self.commands = []  # shell commands to ask for, one a turn
         model = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -20,12 +20,19 @@ class Model:
                 model.requests.append(body)
                 answer = model.answer(self.path, body)
                 streams = isinstance(answer, list)
-                events = (f"event: {e['type']}\n" * ("type" in e) + f"data: {json.dumps(e)}\n\n" for e in answer)
+                events = (
+                    f"event: {e.get('type')}\n" * ("type" in e) + f"data: {json.dumps(e)}\n\n"
+                    for e in answer
+                )
                 content = "".join(events) if streams else json.dumps(answer)
                 self.send_response(200)
-                self.send_header("Content-Type", "text/event-stream" if streams else "application/json")
+                self.send_header(
+                    "Content-Type", "text/event-stream" if streams else "application/json"
+                )
                 self.end_headers()
-                self.wfile.write((content + "data: [DONE]\n\n" * (streams and "chat" in self.path)).encode())
+                self.wfile.write(
+                    (content + "data: [DONE]\n\n" * (streams and "chat" in self.path)).encode()
+                )
 
             def log_message(self, *args):
                 pass
@@ -35,12 +42,13 @@ class Model:
         threading.Thread(target=self.server.serve_forever, daemon=True).start()
 
     def saw(self, text):
-        return json.dumps(text, ensure_ascii=False)[1:-1] in json.dumps(self.requests, ensure_ascii=False)
+        return json.dumps(text, ensure_ascii=False)[1:-1] in json.dumps(
+            self.requests, ensure_ascii=False
+        )
 
     def take_command(self, body, tool):
-        command = self.command if f'"name": "{tool}"' in json.dumps(body.get("tools")) else None
-        self.command = None if command else self.command
-        return command
+        offered = f'"name": "{tool}"' in json.dumps(body.get("tools"))
+        return self.commands.pop(0) if offered and self.commands else None
 
     def answer(self, path, body):
         if "count_tokens" in path or "countTokens" in path:
@@ -50,33 +58,77 @@ class Model:
         if "/responses" in path:
             return self.responses(body)
         if "chat/completions" in path:
-            choice = {"index": 0, "finish_reason": "stop", "delta" if body.get("stream") else "message": {"role": "assistant", "content": REPLY}}
-            completion = {"id": "c", "model": "m", "choices": [choice], "usage": {"prompt_tokens": 1, "completion_tokens": 1}}
+            choice = {
+                "index": 0,
+                "finish_reason": "stop",
+                "delta" if body.get("stream") else "message": {
+                    "role": "assistant",
+                    "content": REPLY,
+                },
+            }
+            completion = {
+                "id": "c",
+                "model": "m",
+                "choices": [choice],
+                "usage": {"prompt_tokens": 1, "completion_tokens": 1},
+            }
             return [completion] if body.get("stream") else completion
-        candidate = {"candidates": [{"content": {"role": "model", "parts": [{"text": REPLY}]}, "finishReason": "STOP"}]}
+        candidate = {
+            "candidates": [
+                {"content": {"role": "model", "parts": [{"text": REPLY}]}, "finishReason": "STOP"}
+            ]
+        }
         return [candidate] if "stream" in path else candidate
 
     def anthropic(self, body):
-        message = {"id": f"m{len(self.requests)}", "type": "message", "role": "assistant", "model": body["model"], "content": [], "usage": USAGE}
+        message = {
+            "id": f"m{len(self.requests)}",
+            "type": "message",
+            "role": "assistant",
+            "model": body["model"],
+            "content": [],
+            "usage": USAGE,
+        }
         if not body.get("stream"):
-            return message | {"content": [{"type": "text", "text": REPLY}], "stop_reason": "end_turn"}
+            return message | {
+                "content": [{"type": "text", "text": REPLY}],
+                "stop_reason": "end_turn",
+            }
         block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": REPLY}
         if command := self.take_command(body, "Bash"):
-            block = {"type": "tool_use", "id": f"t{len(self.requests)}", "name": "Bash", "input": {}}
+            block = {
+                "type": "tool_use",
+                "id": f"t{len(self.requests)}",
+                "name": "Bash",
+                "input": {},
+            }
             delta = {"type": "input_json_delta", "partial_json": json.dumps({"command": command})}
         return [
             {"type": "message_start", "message": message},
             {"type": "content_block_start", "index": 0, "content_block": block},
             {"type": "content_block_delta", "index": 0, "delta": delta},
             {"type": "content_block_stop", "index": 0},
-            {"type": "message_delta", "delta": {"stop_reason": "tool_use" if command else "end_turn"}, "usage": USAGE},
+            {
+                "type": "message_delta",
+                "delta": {"stop_reason": "tool_use" if command else "end_turn"},
+                "usage": USAGE,
+            },
             {"type": "message_stop"},
         ]
 
     def responses(self, body):
-        item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": REPLY}]}
+        item = {
+            "type": "message",
+            "role": "assistant",
+            "content": [{"type": "output_text", "text": REPLY}],
+        }
         if command := self.take_command(body, "exec_command"):
-            item = {"type": "function_call", "call_id": f"c{len(self.requests)}", "name": "exec_command", "arguments": json.dumps({"cmd": command})}
+            item = {
+                "type": "function_call",
+                "call_id": f"c{len(self.requests)}",
+                "name": "exec_command",
+                "arguments": json.dumps({"cmd": command}),
+            }
         return [
             {"type": "response.created", "response": {"id": "r"}},
             {"type": "response.output_item.done", "item": item},

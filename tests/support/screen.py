@@ -12,7 +12,20 @@ class Screen:
         self.world = world
         self._folder = tempfile.TemporaryDirectory(prefix="tmux", dir="/tmp")
         self.env = {"TMUX_TMPDIR": self._folder.name, "PS1": "$ ", "SHELL": "/bin/sh"} | (env or {})
-        self.tmux("-u", "-f", "/dev/null", "new-session", "-d", "-s", "t", "-x", size[0], "-y", size[1], f"exec {command}")
+        self.tmux(
+            "-u",
+            "-f",
+            "/dev/null",
+            "new-session",
+            "-d",
+            "-s",
+            "t",
+            "-x",
+            size[0],
+            "-y",
+            size[1],
+            f"exec {command}",
+        )
 
     def tmux(self, *args, code=0):
         return self.world.run("tmux", *args, env=self.env, code=code).stdout
@@ -28,12 +41,15 @@ class Screen:
     def text(self, *options):
         return self.tmux("capture-pane", "-p", "-t", "t", *(options or ["-J"]))
 
-    def wait(self, expected, seconds=30):
+    def until(self, condition, seconds=30):
         deadline = time.monotonic() + seconds
-        while expected not in (shown := self.text()):
-            assert time.monotonic() < deadline, f"never saw {expected!r} in:\n{shown}"
+        while not condition():
+            assert time.monotonic() < deadline, f"timed out at this screen:\n{self.text()}"
             time.sleep(0.03)
-        return shown
+
+    def wait(self, expected, seconds=30):
+        self.until(lambda: expected in self.text(), seconds)
+        return self.text()
 
     def run(self, line):
         """Run a command on a cleared screen, and wait for its end."""

@@ -94,12 +94,16 @@ class World:
         write(
             self.home / ".gitconfig",
             "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n"
-            "[protocol]\nallow = never\n[protocol \"file\"]\nallow = always\n"
+            '[protocol]\nallow = never\n[protocol "file"]\nallow = always\n'
             "[gc]\nauto = 0\n[maintenance]\nauto = false\n[advice]\ndetachedHead = false\n",
         )
 
     def start(self, *argv, cwd=None, env=None, **options):
-        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        streams = {
+            "stdin": subprocess.DEVNULL,
+            "stdout": subprocess.PIPE,
+            "stderr": subprocess.PIPE,
+        }
         return subprocess.Popen(
             [str(word) for word in argv],
             cwd=cwd or self.home,
@@ -216,7 +220,11 @@ class World:
 
     def state(self, worktree):
         """All that `restore` has to bring back."""
-        asked = (("status", "--porcelain=v2", "-b", "-uall"), ("ls-files", "-sv"), ("rev-parse", "HEAD"))
+        asked = (
+            ("status", "--porcelain=v2", "-b", "-uall"),
+            ("ls-files", "-sv"),
+            ("rev-parse", "HEAD"),
+        )
         return tree(worktree), [self.git(worktree, *args) for args in asked]
 
     def collect_garbage(self, *repos):
@@ -240,5 +248,9 @@ class World:
         """A program on PATH that notes how it was called. Returns a function that gives the calls."""
         log = self.base / f"{name}.calls"
         (self.bin / name).unlink(missing_ok=True)
-        write(self.bin / name, RECORDER.format(python=sys.executable, log=str(log), body=body), 0o755)
-        return lambda: [json.loads(line) for line in log.read_text().splitlines()] if log.exists() else []
+        write(
+            self.bin / name, RECORDER.format(python=sys.executable, log=str(log), body=body), 0o755
+        )
+        return lambda: (
+            [json.loads(line) for line in log.read_text().splitlines()] if log.exists() else []
+        )
