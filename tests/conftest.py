@@ -19,6 +19,7 @@ def inside(world, monkeypatch):
             monkeypatch.delenv(name)
     for name, value in world.env.items():
         monkeypatch.setenv(name, value)
+    monkeypatch.setattr("gitpolytree.git.run._program", lambda: str(world.bin / "git"))
     return world
 
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from gitpolytree import files, process, text
 from gitpolytree.errors import PolyError
@@ -29,6 +29,12 @@ def fill(worktree: str, commit: str, workers: int = 1) -> None:
             name = (match[1] or match[2]).strip("'\"")
             error.hint = f"install or unlock the '{name}' filter, then try again"
         raise
+
+
+def shaping_options(config: Mapping[str, str]) -> list[str]:
+    """The settings that decide which bytes a checkout writes, pinned as they are now."""
+    defaults = {"core.autocrlf": "false", "core.eol": "native", "core.symlinks": "true"}
+    return [word for k, v in defaults.items() for word in ("-c", f"{k}={config.get(k, v)}")]
 
 
 def same_attributes(cwd: str, old: str, new: str) -> bool:

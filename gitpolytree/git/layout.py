@@ -38,11 +38,9 @@ def point_to(worktree: str, admin: str) -> None:
 
 def git_dir(path: str) -> str | None:
     """The git folder of the checkout or bare repo whose top is `path`."""
-    dot_git = join(path, ".git")
-    found = pointer(dot_git, "gitdir: ") or (dot_git if isdir(dot_git) else path)
-    valid = isfile(join(found, "HEAD")) and (
-        isdir(join(found, "objects")) or isfile(join(found, "commondir"))
-    )
+    dot_git = f"{path.rstrip('/')}/.git"
+    found = dot_git if isdir(dot_git) else pointer(dot_git, "gitdir: ") or path
+    valid = isfile(f"{found}/HEAD") and (isdir(f"{found}/objects") or isfile(f"{found}/commondir"))
     return found if valid else None
 
 
@@ -55,7 +53,7 @@ def require_git_dir(path: str) -> str:
 
 def common_dir(path: str) -> str:
     own = require_git_dir(path)
-    return pointer(join(own, "commondir")) or own
+    return (isfile(link := f"{own}/commondir") and pointer(link)) or own
 
 
 def clone_of(path: str) -> str:
@@ -105,7 +103,7 @@ def health(worktree: str) -> str:
 def operation(admin: str, unsafe: bool = False) -> str | None:
     """The unfinished operation in a worktree. In an `unsafe` git folder, git is not run."""
     for marker, name in _OPERATIONS:
-        if exists(join(admin, marker)):
+        if exists(f"{admin}/{marker}"):
             return name
     if uses_reftable(admin) and not unsafe:
         for ref, name in (("CHERRY_PICK_HEAD", "cherry-pick"), ("REVERT_HEAD", "revert")):

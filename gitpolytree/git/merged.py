@@ -8,6 +8,7 @@ from gitpolytree.git import refs, status
 from gitpolytree.git.run import attempt, failure, git
 
 SANDBOX_REFLOG = "commit (sandbox)"
+_FEW_COMMITS = 50
 _OWN_WORK = re.compile(r"commit|cherry-pick|revert|am\b|(rebase|pull).*\(finish\)")
 _PATCH = ("-p", "--full-index", "--no-renames", "--no-ext-diff", "--no-textconv")
 _PROBE_IDENTITY = {
@@ -25,6 +26,36 @@ def trial_merge(cwd: str, base: str, tip: str) -> tuple[str, list[str]]:
         raise failure(args, result)
     tree, *conflicts = result.fields
     return tree, list(dict.fromkeys(filter(None, conflicts)))
+
+
+def divergence(cwd: str, tip: str, base: str) -> tuple[int, int, bool]:
+    """Commits ahead and behind, and whether the two sides' changes may have met.
+
+    If they only add and edit different files, they cannot conflict, nor one hold the other.
+    """
+    if tip == base:
+        return 0, 0, False
+    options = ["--left-right", "--format=%m", "--name-status", "-z", "--no-renames", "--root"]
+    options += ["--diff-merges=first-parent", "--no-show-signature", "--ignore-submodules=none"]
+    fields = iter(
+        git(cwd, "log", *options, f"--max-count={_FEW_COMMITS}", f"{tip}...{base}", "--").fields
+    )
+    sides: list[str] = []
+    paths: dict[str, set[str]] = {"<": set(), ">": set()}
+    deletes = False
+    for field in map(str.strip, fields):
+        if field in paths:
+            sides.append(field)
+        else:
+            deletes = deletes or field == "D"
+            paths[sides[-1]].add(next(fields))
+    if len(sides) >= _FEW_COMMITS:
+        return *refs.ahead_behind(cwd, tip, base), True
+    ours, theirs = (
+        {part for path in side for part in files.ancestors(path)} for side in paths.values()
+    )
+    met = deletes or not (ours.isdisjoint(paths[">"]) and theirs.isdisjoint(paths["<"]))
+    return sides.count("<"), sides.count(">"), met
 
 
 def last_own_commit(cwd: str, ref: str) -> str | None:

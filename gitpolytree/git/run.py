@@ -30,6 +30,8 @@ _PATHSPEC_VARIABLES = tuple(f"GIT_{x}_PATHSPECS" for x in ("LITERAL", "GLOB", "N
 NO_HOOKS = ("-c", "core.hooksPath=/dev/null")
 # These are let finish when our process group is killed; they would leave git's lock files behind.
 _BRIEF_WRITES = ("update-ref", "config", "branch", "worktree")
+# These start no program of the user's, and loading a locale would be a third of their time.
+_PLAIN_READS = ("config", "for-each-ref", "ls-files", "log", "rev-list", "rev-parse", "diff-tree")
 
 _distrusted: set[str] = set()
 
@@ -81,6 +83,8 @@ def attempt(
     umask: int = -1,
 ) -> Result:
     argv = argv_for(cwd, *args)
+    if args[0] in _PLAIN_READS:
+        env = {"LC_ALL": "C", **(env or {})}
     session = session or args[0] in _BRIEF_WRITES
     return process.run(
         argv, cwd=cwd, env=env, stdin=stdin, stdout=stdout, session=session, umask=umask

@@ -35,13 +35,14 @@ class Changes(NamedTuple):
 NO_CHANGES = Changes(None, None, [], [], [], [])
 
 
-def changes(worktree: str, refresh: bool = False) -> Changes:
+def changes(worktree: str, refresh: bool = False, index: str | None = None) -> Changes:
     """With `refresh`, git may save what it learns in the index, as plain `git status` does."""
     result = git(
         worktree,
         *(() if refresh else ("--no-optional-locks",)),
         *("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"),
         *("--untracked-files=normal", "--ignore-submodules=none"),
+        env={"GIT_INDEX_FILE": index} if index else None,
     )
     headers = {}
     found = Changes(None, None, [], [], [], [])

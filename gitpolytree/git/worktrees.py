@@ -63,7 +63,8 @@ def delete_branch(clone: str, branch: str, commit: str) -> bool:
             return False
         if attempt(clone, "update-ref", "-d", f"refs/heads/{branch}", commit).code:
             return False
-        if "[branch" in files.read_text(os.path.join(layout.common_dir(clone), "config")):
+        heading = '"' + branch.partition('"')[0]
+        if heading in files.read_text(os.path.join(layout.common_dir(clone), "config")):
             attempt(clone, "config", "--local", "--remove-section", f"branch.{branch}")
         return True
 

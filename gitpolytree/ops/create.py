@@ -14,6 +14,7 @@ from gitpolytree.ops.context import Context
 from gitpolytree.ops.plan import FORK_MARK, Step
 from gitpolytree.sets import generated, readonly, stored
 from gitpolytree.sets.names import is_placeholder
+from gitpolytree.sets.pristine import Stamp
 from gitpolytree.sets.trash import warm
 
 
@@ -111,7 +112,9 @@ class Creation:
         else:
             self._check_out(step)
             if step.commit == member.start:
-                warm.stamp(self.record, member, self.ctx.config_of(member))
+                Stamp(self.record.member_state(member.name)).take(
+                    member, self.ctx.config_of(member)
+                )
         self._configure_branch(step)
         self._run_hook(step)
         if member.reference:

@@ -34,12 +34,12 @@ class Assessment(NamedTuple):
         return self.member.name
 
 
-def glance(member: Member, refresh: bool = False) -> Glance:
+def glance(member: Member, refresh: bool = False, index: str | None = None) -> Glance:
     health = layout.health(member.path)
     if health != "ok":
         return Glance(health, status.NO_CHANGES, None, member.branch)
     admin = layout.require_git_dir(member.path)
-    changes = status.changes(member.path, refresh)
+    changes = status.changes(member.path, refresh, index)
     branch = changes.branch or layout.branch_in_operation(admin)
     return Glance(health, changes, layout.operation(admin), branch)
 
@@ -54,14 +54,18 @@ def assess(record: Record, member: Member) -> Assessment:
 
 
 def _assess(record: Record, member: Member) -> Assessment:
-    seen = glance(member)
+    from gitpolytree.sets.pristine import Stamp
+
+    stamp = Stamp(record.member_state(member.name))
+    fresh = layout.health(member.path) == "ok" and stamp.vouches_for(member.path)
+    seen = glance(member, index=stamp.index if fresh else None)
     changes = seen.changes
     if seen.health == "broken":
         raise PolyError("it and its clone have lost each other; see `git poly doctor`")
     risks, submodules = [], {}
     if seen.health == "ok":
         admin: str | None = layout.require_git_dir(member.path)
-        index = status.index(member.path)
+        index = status.Index({}, []) if fresh else status.index(member.path)
         submodules = status.submodules(member.path, index)
         if changes.dirty:
             risks.append(

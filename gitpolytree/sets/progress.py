@@ -38,12 +38,12 @@ def measure(
     if base is None and is_pristine(member, tip):
         return Progress("untouched")
     clone, base = member.source, base or base_commit(member)
-    ahead, behind = refs.ahead_behind(clone, tip, base)
+    ahead, behind, met = merged.divergence(clone, tip, base)
     if not ahead:
         landed = not is_pristine(member, tip) and _has_landed(member, branch, base)
         return Progress("merged" if landed else "untouched", 0, behind)
-    if not behind:
-        return Progress("open", ahead)
+    if not behind or not met:
+        return Progress("open", ahead, behind)
     tree, conflicts = merged.trial_merge(clone, base, tip) if predict else (None, [])
     if merged.is_merged(clone, tip, base, member.base_start, tree):
         return Progress("merged", ahead, behind)

@@ -5,12 +5,15 @@ import time
 
 from fleet import ROUNDS, TOOLS, alternate, completion, ours, row
 
+# The same facts: changes, unfinished operation, distance from base and remote, conflicts, and
+# whether it was merged, squashed or not.
 STATUS_LOOP = """for repo in polytree/f/r*; do (cd $repo
     git status --porcelain=v2 --branch
+    ls "$(git rev-parse --git-dir)" | grep -E 'rebase|MERGE_HEAD'
     git rev-list --left-right --count HEAD...origin/main
     git rev-list --left-right --count HEAD...origin/f
     git merge-tree --write-tree --name-only origin/main HEAD
-    git cherry origin/main HEAD
+    git cherry origin/main "$(git commit-tree -m x -p "$(git merge-base origin/main HEAD)" HEAD^{tree})"
 ); done"""
 DIFF_LOOP = """for repo in polytree/f/r*; do (cd $repo
     cp "$(git rev-parse --git-path index)" ~/index

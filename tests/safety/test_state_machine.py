@@ -32,8 +32,9 @@ class Sets(RuleBasedStateMachine):
         self.world = World(self.folder.name)
         self.patches = [
             mock.patch.dict(os.environ, self.world.env, clear=True),
+            mock.patch("gitpolytree.git.run._program", lambda: str(self.world.bin / "git")),
             mock.patch("gitpolytree.ops.remove.start_sweeper"),
-            mock.patch("gitpolytree.sets.trash.warm._SMALLEST_INDEX", 0),
+            mock.patch("gitpolytree.sets.pristine.SMALLEST_INDEX", 0),
         ]
         for patch in self.patches:
             patch.start()

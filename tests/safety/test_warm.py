@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from support.world import linux_only, tree, write
+from support.world import linux_only, script, tree, write
 
 pytestmark = linux_only
 FILES = {
@@ -98,6 +98,21 @@ def test_filtered_files_are_checked_out_again(world):
     old = world.new("old") / "api"
     write(world.base / "stamp", "two\n")
     assert renew(world, old) == "bc"
+
+
+@pytest.mark.parametrize("change", ["same size", "deleted", "untracked", "hidden", "committed"])
+def test_rm_sees_a_change_made_in_the_second_of_the_checkout(world, change):
+    edit = "echo a 9 > a/x/file1.txt"
+    commands = {
+        "same size": edit,
+        "deleted": "rm a/x/file1.txt",
+        "untracked": "touch a/x/new",
+        "hidden": f"git update-index --assume-unchanged a/x/file1.txt; {edit}",
+        "committed": "git update-ref --no-deref HEAD $(git commit-tree -m x HEAD^{tree})",
+    }
+    script(world.repo("api", FILES) / ".git/hooks/post-checkout", commands[change])
+    world.new("f")
+    world.poly("rm", "f", "-y", code=5)
 
 
 def test_a_process_that_still_stands_there_keeps_its_files(world, old):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from gitpolytree import files, text
 from gitpolytree.config.settings import Config
 from gitpolytree.errors import PolyError
-from gitpolytree.git import layout
+from gitpolytree.git import checkout, layout
 from gitpolytree.git.run import attempt, git, nul_separated
 from gitpolytree.provision.rebuildable import is_rebuildable
 from gitpolytree.sets import generated, readonly
@@ -40,7 +40,7 @@ def _same(one: str, other: str, ignored_bits: int = 0) -> bool:
 
 def _unchanged(entry: Entry, item: Item) -> list[Rebuild]:
     """Check the commit out again and compare: git's idea of unchanged hides filtered content."""
-    options = rebuild.shaping_options(Config(item.member.source))
+    options = checkout.shaping_options(Config(item.member.source).git)
     commits = {"": item.head or ""}
     for path, below in item.submodules:
         args = (f"--git-dir={entry.part('git', item, below)}", "--work-tree=/", "rev-parse", "HEAD")

@@ -6,18 +6,11 @@ from contextlib import contextmanager
 from os.path import join
 
 from gitpolytree import files
-from gitpolytree.config.settings import Config
 from gitpolytree.git import checkout
 from gitpolytree.git.run import NO_HOOKS, git, nul_separated
 from gitpolytree.sets import moving
 from gitpolytree.sets.trash import objects
 from gitpolytree.sets.trash.entry import Entry, Item, Rebuild
-
-
-def shaping_options(config: Config) -> list[str]:
-    """The settings that decide which bytes a checkout writes, pinned as they are now."""
-    defaults = {"core.autocrlf": "false", "core.eol": "native", "core.symlinks": "true"}
-    return [word for k, v in defaults.items() for word in ("-c", f"{k}={config.git.get(k, v)}")]
 
 
 @contextmanager
