@@ -36,7 +36,7 @@ def report(console: Console, joined: Joined, dry_run: bool, aside: bool = False)
     rows = [_row(step, joined.setup.done.get(step.name, []), dry_run) for step in joined.steps]
     if dry_run:
         console.note(
-            f"'{record.name}' would be in {files.shorten(record.path)}, on the branch {record.branch}"
+            f"The set would be in {files.shorten(record.path)}, on the branch {record.branch}"
         )
     if console.json:
         from gitpolytree import schema

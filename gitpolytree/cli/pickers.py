@@ -59,7 +59,10 @@ def _badge(ctx: Context, record: Record) -> str:
         return f"has work: {removal.risks[0].partition(' (')[0]}"
     states = {found.progress.state for found in removal.checked}
     if "open" in states:
-        return f"safe: {text.count(sum(a.progress.ahead for a in removal.checked), 'commit')} not merged"
+        return (
+            f"safe: {text.count(sum(a.progress.ahead for a in removal.checked), 'commit')} not "
+            "merged"
+        )
     return "safe: merged" if "merged" in states else "safe: untouched"
 
 

@@ -75,7 +75,8 @@ def default_selection(config: Config) -> list[Repo]:
     if not repos:
         raise UsageError(
             "no repos are configured, and there is none in or under this folder",
-            "run `git poly init DIR` on the folder that holds your clones, or name some with -r PATH",
+            "run `git poly init DIR` on the folder that holds your clones, "
+            "or name some with -r PATH",
         )
     return [checked(repo) for repo in repos]
 

@@ -1,6 +1,7 @@
 """The configuration as seen from one folder: checked, typed and with its origins."""
 
 import os
+from itertools import takewhile
 from typing import NamedTuple
 
 from gitpolytree import files
@@ -44,7 +45,8 @@ class Config:
         self.warnings: list[str] = []
         self.git: dict[str, str] = {}
         self._by_key: dict[tuple[str, str, str], list[str]] = {}
-        for entry in git_config.read(cwd):
+        # Parsing the list of all repos again for each of them would be quadratic.
+        for entry in git_config.read(cwd, without="poly.repo" if repo else None):
             if entry.key.startswith("poly."):
                 self._add(entry)
             else:
@@ -105,10 +107,8 @@ class Config:
 
     def all(self, name: str, section: str = "", subject: str = "") -> list[str]:
         """A repeating key's values. As in git, an empty value clears those before it."""
-        values: list[str] = []
-        for value in self._raw(name, section, subject):
-            values = [*values, value] if value else []
-        return values
+        values = self._raw(name, section, subject)
+        return [*takewhile(bool, reversed(values))][::-1]
 
     def given(self, name: str, section: str = "", subject: str = "") -> str | None:
         values = self._raw(name, section, subject)

@@ -4,7 +4,10 @@ from typing import Any
 
 from gitpolytree.forges.base import Forge, Project, Pull
 
-_FIELDS = "number,url,state,isDraft,body,headRefName,baseRefName,isCrossRepository,headRepositoryOwner,headRepository"
+_FIELDS = (
+    "number,url,state,isDraft,body,headRefName,baseRefName,isCrossRepository,"
+    "headRepositoryOwner,headRepository"
+)
 _FAILED = {"FAILURE", "ERROR", "CANCELLED", "TIMED_OUT", "ACTION_REQUIRED", "STARTUP_FAILURE"}
 
 

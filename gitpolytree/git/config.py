@@ -15,7 +15,8 @@ class Entry(NamedTuple):
     file: str | None  # None for `git -c` and the environment
 
 
-def read(cwd: str) -> list[Entry]:
+def read(cwd: str, without: str | None = None) -> list[Entry]:
+    """Every entry in force there, but for those of one key."""
     result = attempt(cwd, "config", "-z", "--list", "--show-origin")
     if result.code:
         raise UsageError(f"git cannot read its config:{text.tail(result.err)}", "mend that file")
@@ -26,7 +27,8 @@ def read(cwd: str) -> list[Entry]:
         if origin not in sources:
             sources[origin] = _file_of(origin, cwd)
         key, has_value, value = pair.partition("\n")
-        entries.append(Entry(key, value if has_value else None, sources[origin]))
+        if key != without:
+            entries.append(Entry(key, value if has_value else None, sources[origin]))
     return entries
 
 

@@ -77,7 +77,7 @@ def is_merged(cwd: str, tip: str, base: str, start: str, trial: str | None = Non
         return not refs.is_ancestor(cwd, tip, start) and bool(status.changed_paths(cwd, start, tip))
     paths = status.changed_paths(cwd, fork, tip)
     # The base can only hold the change if it has touched one of the same files.
-    if not paths or fork == base or not (candidates := _touching(cwd, fork, base, paths)):
+    if not paths or not (candidates := _touching(cwd, fork, base, paths)):
         return False
     base_tree = git(cwd, "rev-parse", f"{base}^{{tree}}").text
     if (trial or trial_merge(cwd, base, tip)[0]) == base_tree and _ends_in(cwd, tip, base_tree):

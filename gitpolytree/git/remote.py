@@ -21,6 +21,9 @@ _NO_PROMPTS = {
 }
 _STALL_LIMIT = ("-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=120")
 _BACKOFF_SECONDS = (0.1, 0.4)
+_RETRY_SECONDS = (
+    60  # a failure that took longer was a timeout, which is not worth waiting for again
+)
 
 
 class Call(NamedTuple):
@@ -71,9 +74,11 @@ def run_calls(
             with events.step(call.name, call.step):
                 return attempt(call.cwd, *_STALL_LIMIT, *call.args, env=_NO_PROMPTS, session=True)
 
+    started = time.monotonic()
     results = dict(zip(calls, parallel.run_all(run, calls, jobs), strict=True))
     for pause, width in zip(_BACKOFF_SECONDS, (min(jobs, 4), 1), strict=True):
-        if failed := [call for call in calls if not reached(results[call])]:
+        failed = [call for call in calls if not reached(results[call])]
+        if failed and time.monotonic() - started < _RETRY_SECONDS:
             time.sleep(pause)
             # When the first still fails alone, crowding was not the cause.
             results[failed[0]] = run(failed[0])

@@ -18,6 +18,7 @@ class Changes(NamedTuple):
     modified: list[str]
     untracked: list[str]
     conflicted: list[str]
+    upstream: tuple[str, int, int] | None = None  # its short name; commits ahead and behind
 
     @property
     def tracked(self) -> list[str]:
@@ -40,7 +41,7 @@ def changes(worktree: str, refresh: bool = False, index: str | None = None) -> C
     result = git(
         worktree,
         *(() if refresh else ("--no-optional-locks",)),
-        *("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"),
+        *("status", "--porcelain=v2", "-z", "--branch", "--ahead-behind", "--no-renames"),
         *("--untracked-files=normal", "--ignore-submodules=none"),
         env={"GIT_INDEX_FILE": index} if index else None,
     )
@@ -59,6 +60,9 @@ def changes(worktree: str, refresh: bool = False, index: str | None = None) -> C
                 if state != ".":
                     paths.append(line.split(" ", 8)[8])
     head, branch = headers["branch.oid"], headers["branch.head"]
+    if "branch.ab" in headers:
+        ahead, behind = (abs(int(number)) for number in headers["branch.ab"].split())
+        found = found._replace(upstream=(headers["branch.upstream"], ahead, behind))
     return found._replace(
         head=None if head == "(initial)" else head,
         branch=None if branch == "(detached)" else branch,

@@ -49,7 +49,8 @@ def add(
         joined = Joining(ctx, record, needed, terms).run(lambda r: boxes.with_sandbox(ctx, r))
     if needed and live.agents(record):
         ctx.events.note(
-            f"a running agent sees the change after: {text.command('link', record.name, '--resume')}"
+            "a running agent sees the change after: "
+            f"{text.command('link', record.name, '--resume')}"
         )
     asked = {each.repo.path for each in (*wanted, *needed)}
     return joined._replace(steps=[step for step in joined.steps if step.member.source in asked])

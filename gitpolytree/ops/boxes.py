@@ -175,7 +175,13 @@ class Entry(ExitStack):
             record.state("box"),
             home,
             mounts,
-            [path for path in programs if not files.is_within(path, ctx.store.root)],
+            [
+                p
+                for p in programs
+                if not any(
+                    files.is_within(p, r) or files.is_within(r, p) for r in (ctx.store.root, *repos)
+                )
+            ],
             [
                 os.path.realpath(os.path.expanduser("~")),
                 ctx.store.root,

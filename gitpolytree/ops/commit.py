@@ -46,7 +46,8 @@ def commit(
             )
         if changes.untracked and not untracked:
             ctx.events.note(
-                f"{member.name}: leaving out untracked {text.listing(changes.untracked, 3)}; -A includes them"
+                f"{member.name}: leaving out untracked {text.listing(changes.untracked, 3)}; "
+                "-A includes them"
             )
         return bool(
             changes.staged or (tracked and changes.modified) or (untracked and changes.dirty)

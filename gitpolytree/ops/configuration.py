@@ -15,13 +15,11 @@ class Value(NamedTuple):
 
 
 def _in_force(config: Config) -> list[Setting]:
-    last = {setting.name: setting for setting in config.settings}
-    return [
-        s
-        for s in config.settings
-        if (s.value if s.key.repeats else last[s.name] is s)
-        and (not s.key.repeats or s.value in config.all(s.key.name, s.section, s.subject))
-    ]
+    by_name: dict[str, list[Setting]] = {}
+    for setting in config.settings:
+        earlier = by_name.get(setting.name, []) if setting.key.repeats and setting.value else []
+        by_name[setting.name] = [*earlier, setting] if setting.value else []
+    return [setting for settings in by_name.values() for setting in settings]
 
 
 def resolved(ctx: Context) -> list[Value]:
@@ -35,7 +33,7 @@ def resolved(ctx: Context) -> list[Value]:
         own = (
             s
             for s in _in_force(config)
-            if s not in general and s.key in keys.PER_REPO and s.subject in ("", repo.name)
+            if s.key in keys.PER_REPO and s not in general and s.subject in ("", repo.name)
         )
         values += [
             Value(f"poly.repo.{repo.name}.{s.key.name}", s.value, s.file or "command line")

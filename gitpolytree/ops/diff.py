@@ -40,7 +40,14 @@ def _write_diff(member: Member, committed: bool, options: Sequence[str], scratch
         if untracked := status.untracked_files(member.path):
             args = ("--literal-pathspecs", "add", "--intent-to-add", "--sparse")
             source = ("--pathspec-from-file=-", "--pathspec-file-nul")
-            git(member.path, *_QUIET_INDEX, *args, *source, env=env, stdin=nul_separated(untracked))
+            git(
+                member.path,
+                *_QUIET_INDEX,
+                *args,
+                *source,
+                env=env | {"LC_ALL": "C"},
+                stdin=nul_separated(untracked),
+            )
     command = (
         *_QUIET_INDEX,
         "diff",

@@ -109,7 +109,8 @@ def _repos(ctx: Context, network: bool) -> Findings:
                 "problem",
                 call.name,
                 message,
-                f"check the network and your login: {text.git_command(call.cwd, 'fetch', call.remote)}",
+                "check the network and your login: "
+                f"{text.git_command(call.cwd, 'fetch', call.remote)}",
             )
 
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from gitpolytree import parallel
-from gitpolytree.errors import NotFoundError, PolyError, UsageError
+from gitpolytree import parallel, text
+from gitpolytree.errors import InterruptError, NotFoundError, PolyError, UsageError
 from gitpolytree.model import Record
 from gitpolytree.ops import plan, provisioning
 from gitpolytree.ops.context import Context
@@ -120,7 +120,13 @@ class Joining:
             steps = creation.steps
             mark_used(record)
             if self.terms.setup:
-                setup = provisioning.provision(self.ctx, record, self.terms.trust)
+                try:
+                    setup = provisioning.provision(self.ctx, record, self.terms.trust)
+                except KeyboardInterrupt:
+                    hint = f"finish it: {text.command('link', record.name)}"
+                    raise InterruptError(
+                        "interrupted; the set is made, but not set up", hint
+                    ) from None
         made = {step.name: step for step in steps}
         kept = {
             m.name: Step(m, "retried" if m.name in setup.retried else "reused")

@@ -57,7 +57,8 @@ def _session(agent: Agent, options: Options) -> list[str]:
         if found := agent.fork_from and agent.fork_from(options.fork_from):
             return found
         raise NotFoundError(
-            f"{agent.name} has no conversation in {files.shorten(options.fork_from)} that can be carried over",
+            f"{agent.name} has no conversation in {files.shorten(options.fork_from)} that can be "
+            "carried over",
             "leave out --fork; only claude and codex can fork into another folder",
         )
     for key, asked, words in (
@@ -135,7 +136,8 @@ def plan(ctx: Context, record: Record, options: Options, run: bool = True) -> Pl
     for member in record.members:
         if member not in usable:
             ctx.events.warn(
-                f"{member.name} is left out: its worktree is {layout.health(member.path)}; see `git poly doctor`"
+                f"{member.name} is left out: its worktree is {layout.health(member.path)}; "
+                "see `git poly doctor`"
             )
         elif kind == "none" and trust.is_stranger(member):
             again = text.command("link", record.name)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from gitpolytree import parallel
 from gitpolytree.errors import PolyError
-from gitpolytree.git import refs, status
+from gitpolytree.git import status
 from gitpolytree.git.run import GitError
 from gitpolytree.model import Member, Record
 from gitpolytree.ops import lookup
@@ -79,7 +79,4 @@ def _ahead(member: Member, seen: Glance) -> int:
     head = seen.changes.head
     if not head or not member.base or member.reference or progress.is_pristine(member, head):
         return 0
-    try:
-        return refs.ahead_behind(member.source, head, member.base)[0]
-    except GitError:
-        return refs.ahead_behind(member.source, head, progress.base_commit(member))[0]
+    return progress.divergence(member, head, member.base)[1]

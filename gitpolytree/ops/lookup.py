@@ -67,7 +67,8 @@ def find(ctx: Context, word: str | None, exact: bool = False) -> Record:
             return record
         raise UsageError("you are not in a set, and none was named", "`git poly list` shows them")
     word = word.rstrip("/")
-    if word and word[0] != "." and (record := _load(ctx, folder_of(word))):
+    record = _load(ctx, folder_of(word)) if word and word[0] != "." else None
+    if record and word in (record.name, record.folder):
         return record
     records = recorded(ctx)[0]
     matches = [r for r in records if word == r.branch or word in branches(r)]
@@ -128,7 +129,8 @@ def require_complete(ctx: Context, record: Record) -> None:
     if ctx.store.is_changing(record.folder):
         raise RefusedError(
             f"'{record.name}' is incomplete: a change to it is running, or was cut short",
-            f"`{text.command('new', record.name)}` repairs it, and `{text.command('rm', record.name)}` clears it",
+            f"`{text.command('new', record.name)}` repairs it, "
+            f"and `{text.command('rm', record.name)}` clears it",
         )
 
 

@@ -36,7 +36,8 @@ def _may_run(ctx: Context, record: Record, member: Member, trust: Trust) -> bool
     consent = text.command("link", record.name, "--trust")
     if trust.is_stranger(member):
         ctx.warn_once(
-            f"{member.name}: no secrets, install or hooks for code from a fork; after reading it: {consent}"
+            f"{member.name}: no secrets, install or hooks for code from a fork; "
+            f"after reading it: {consent}"
         )
         return False
     if member.origin == "own" or (
@@ -52,7 +53,8 @@ def _may_run(ctx: Context, record: Record, member: Member, trust: Trust) -> bool
     if not paths or trust.allows(member, content, question, paths):
         return True
     ctx.warn_once(
-        f"{member.name}: not set up, because its branch changes {text.listing(paths, 3)}; after reading it: {consent}"
+        f"{member.name}: not set up, because its branch changes {text.listing(paths, 3)}; "
+        f"after reading it: {consent}"
     )
     return False
 

@@ -104,7 +104,8 @@ def release(
     dry_run: bool = False,
 ) -> list[Verdict]:
     """Remove each set that is safe to remove and meets the rule; keep and explain the others."""
-    verdicts = [_judge(ctx, record, rule, keep_branch)[0] for record in records]
+    width = max(1, ctx.jobs // max((len(record.members) for record in records), default=1))
+    verdicts = parallel.run_all(lambda r: _judge(ctx, r, rule, keep_branch)[0], records, width)
     if dry_run or not any(verdict.goes for verdict in verdicts):
         return verdicts
     if not approve([verdict for verdict in verdicts if verdict.goes]):

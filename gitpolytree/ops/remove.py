@@ -43,6 +43,7 @@ def plan(
     results = parallel.run_all(check, members, ctx.jobs)
     checked = [found for _, found in results]
     risks = assess.set_risks(record) + [f"{a.name}: {risk}" for a in checked for risk in a.risks]
+    risks += [risk for found in checked if (risk := _moved_away(ctx, record, found))]
     spent = [
         a.name for a in checked if a.member.made_branch and a.tip and a.progress.state != "open"
     ]
@@ -53,6 +54,16 @@ def plan(
         risks,
         frozenset(() if keep_branch else spent),
     )
+
+
+def _moved_away(ctx: Context, record: Record, found: Assessment) -> str | None:
+    """A folder that was moved, not deleted, still needs its registration."""
+    if found.glance.health != "missing":
+        return None
+    from gitpolytree.ops.repair import find_worktree
+
+    place = find_worktree(ctx, record, found.member, ())
+    return place and f"{found.name}: broken, as it moved to {place}; see `git poly doctor`"
 
 
 def remove(
@@ -159,7 +170,10 @@ def _before_removal(ctx: Context, removal: Removal, force: bool) -> None:
             raise
         except PolyError as error:
             if not force:
-                error.hint = f"mend the hook, or remove it anyway: {text.command('rm', '--force', record.name)}"
+                error.hint = (
+                    "mend the hook, or remove it anyway: "
+                    f"{text.command('rm', '--force', record.name)}"
+                )
                 raise
             ctx.events.warn(error.message)
     if removal.whole and was_boxed(record):

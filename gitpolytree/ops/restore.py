@@ -74,7 +74,9 @@ def restore(ctx: Context, word: str | None, dry_run: bool = False) -> tuple[Reco
                     return record, [member.name for member in record.members]
     chosen = _find(ctx, word)
     with ctx.changing(chosen.record.folder, dry_run=dry_run), files.lock(chosen.path):
-        entry = entries.load(ctx.store, chosen.name) or chosen
+        if not (entry := entries.load(ctx.store, chosen.name)):
+            message = f"'{chosen.record.name}' has just left the trash"
+            raise NotFoundError(message, "see `git poly list`")
         try:
             _check(ctx, entry)
         except PolyError as error:

@@ -38,7 +38,7 @@ def named(
 
 
 def distinct(wanted: Sequence[Wanted]) -> list[Wanted]:
-    """A repo that is named again, say after its group, keeps its place and takes the later terms."""
+    """A repo named again, say after its group, keeps its place and takes the later terms."""
     repos.require_distinct([each.repo for each in wanted])
     return list({each.name: each for each in wanted}.values())
 

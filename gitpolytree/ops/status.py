@@ -70,23 +70,32 @@ def _member(record: Record, member: Member, others: list[Record]) -> MemberStatu
     seen = assess.glance(member, refresh=True)
     if not (head := seen.changes.head):
         return MemberStatus(member, seen)
-    tracking = fetching.tracking_ref(member, seen.branch)
-    own = [f"refs/heads/{seen.branch}"] if seen.branch and seen.operation else []
-    wanted = [*progress.base_refs(member), *filter(None, [tracking]), *own]
-    known = refs.read(member.source, wanted)[0] if wanted else {}
     # While rebasing, HEAD is somewhere on the way; the branch is what the user knows.
-    tip = known.get(own[0], head) if own else head
-    base = progress.base_commit(member, known)
-    made = progress.measure(member, seen.branch, tip, base, predict=True)
-    pushed = refs.ahead_behind(member.source, tip, known[tracking]) if tracking in known else None
+    own = (
+        seen.branch
+        and seen.operation
+        and refs.commit_of(member.source, f"refs/heads/{seen.branch}")
+    )
+    made = progress.measure(member, seen.branch, own or head, member.base, predict=True)
+    pushed = _distance_from_remote(member, seen, own or head)
     rivals = [(r, m) for r in others for m in r.writable if m.source == member.source]
-    mine = _touched(member, seen.changes, base) if rivals and made.state != "merged" else set()
+    mine = (
+        _touched(member, seen.changes, member.base) if rivals and made.state != "merged" else set()
+    )
     overlaps = []
     for rival, theirs in rivals if mine else ():
         if layout.health(theirs.path) == "ok":
             changed = _touched(theirs, status.changes(theirs.path), theirs.base)
             overlaps += [(rival.name, sorted(mine & changed))] if mine & changed else []
     return MemberStatus(member, seen, made, pushed, state.is_stale(record, member), (*overlaps,))
+
+
+def _distance_from_remote(member: Member, seen: Glance, tip: str) -> tuple[int, int] | None:
+    tracking, upstream = fetching.tracking_ref(member, seen.branch), seen.changes.upstream
+    if tracking and upstream and upstream[0] == refs.short(tracking):
+        return upstream[1:]
+    theirs = tracking and refs.commit_of(member.source, tracking)
+    return refs.ahead_behind(member.source, tip, theirs) if theirs else None
 
 
 def _touched(member: Member, changes: status.Changes, base: str) -> set[str]:

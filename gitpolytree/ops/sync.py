@@ -54,12 +54,18 @@ def _operation(member: Member) -> str | None:
 def _require_clean(record: Record, member: Member) -> assess.Glance:
     seen = assess.glance(member)
     if seen.operation:
-        ours = f"go on with `{text.command('sync', record.name, '--continue')}`, or take it back with --abort"
+        ours = (
+            f"go on with `{text.command('sync', record.name, '--continue')}`, "
+            "or take it back with --abort"
+        )
         raise RefusedError(
             f"a {seen.operation} is in progress", ours if _load(record) else "finish it first"
         )
     if dirty := seen.changes.tracked:
-        hint = f"commit them first: {text.command('commit', '--set', record.name, '-a', '-m', 'MESSAGE')}"
+        hint = (
+            "commit them first: "
+            f"{text.command('commit', '--set', record.name, '-a', '-m', 'MESSAGE')}"
+        )
         raise RefusedError(f"uncommitted changes in {text.listing(dirty, 3)}", hint)
     if member.branch and not seen.branch:
         hint = f"go back first: {text.git_command(member.path, 'switch', member.branch)}"
@@ -203,7 +209,10 @@ def _advance(ctx: Context, record: Record, moves: list[Move]) -> Synced:
     _save(record, moves)
     error = combine(failures)
     go_on, go_back = (text.command("sync", record.name, flag) for flag in ("--continue", "--abort"))
-    error.hint = f"{'resolve them and `git add` the files' if conflicts else 'mend that'}, then: {go_on}\nor put every member back: {go_back}"
+    error.hint = (
+        f"{'resolve them and `git add` the files' if conflicts else 'mend that'}, then: {go_on}\n"
+        f"or put every member back: {go_back}"
+    )
     return Synced(record, moves, conflicts, error)
 
 

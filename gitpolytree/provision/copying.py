@@ -53,7 +53,8 @@ def _included(member: Member, clone: str, events: Events) -> list[str]:
             lines = [line for line in content.splitlines() if line.strip() and line[0] != "#"]
             for line in filter(leads_outside, lines):
                 events.warn(
-                    f"{member.name}: refusing '{line}' in .worktreeinclude: it leads outside the repo"
+                    f"{member.name}: refusing '{line}' in .worktreeinclude: "
+                    "it leads outside the repo"
                 )
             return [line.removeprefix("./") for line in lines if not leads_outside(line)]
     return []

@@ -14,7 +14,8 @@ from gitpolytree.model import Member, Record
 COMPOSE_FILES = ("compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml")
 _KEY = r"[A-Za-z_][A-Za-z0-9_.-]*"
 _ASSIGNMENT = re.compile(
-    rf"""(?:^|(?<=\r)|(?<=\A\ufeff))(?P<lead>[ \t]*(?:export[ \t]+)?(?P<key>{_KEY})[ \t]*=[ \t]*)"""
+    r"(?:^|(?<=\r)|(?<=\A\ufeff))"
+    rf"""(?P<lead>[ \t]*(?:export[ \t]+)?(?P<key>{_KEY})[ \t]*=(?:[ \t]+(?![ \t#]))?)"""
     r"""(?:"(?:\\.|[^"\\])*"|'[^']*'|`[^`]*`|[^\r\n]*?(?=[ \t]+#|[\r\n]|\Z))""",
     re.M | re.S,
 )

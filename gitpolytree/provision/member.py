@@ -78,7 +78,11 @@ class Setup:
 
         with self.events.step(self.name, "copying"):
             made = bring(self.member, self.config, self.events, self._drafts)
-        self._mark(files=True, links=[p for p in made if os.path.islink(f"{self.member.path}/{p}")])
+        self._mark(
+            files=True,
+            brought=made,
+            links=[p for p in made if os.path.islink(f"{self.member.path}/{p}")],
+        )
         self.done += made if len(made) <= 2 else [text.count(len(made), "ignored file")]
 
     def _env(self) -> None:

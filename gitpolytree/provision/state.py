@@ -11,12 +11,16 @@ STEPS = "setup.json"  # the steps that are done, and whether all of them are
 INSTALLED = "installed.json"  # each lockfile's digest when its install last finished
 
 
-def read(record: Record, member: Member, name: str) -> dict[str, Any]:
+def read_file(path: str) -> dict[str, Any]:
     """All of it can be worked out again, so a damaged file counts as empty."""
     try:
-        return dict(json.loads(files.read_bytes(record.member_state(member.name, name)) or b"{}"))
+        return dict(json.loads(files.read_bytes(path) or b"{}"))
     except (ValueError, TypeError):
         return {}
+
+
+def read(record: Record, member: Member, name: str) -> dict[str, Any]:
+    return read_file(record.member_state(member.name, name))
 
 
 def write(record: Record, member: Member, name: str, data: dict[str, Any]) -> None:
@@ -32,7 +36,7 @@ def is_stale(record: Record, member: Member) -> bool:
     """Whether the next `link` has something to install or to retry."""
     if record.discovered or member.reference:
         return False
-    if read(record, member, STEPS).get("failed"):
+    if not (steps := read(record, member, STEPS)).get("complete") or steps.get("failed"):
         return True
     installed = read(record, member, INSTALLED).get("lockfiles", {})
     return any(

@@ -67,7 +67,8 @@ def through_socket(box: Box, launch: Launch) -> Launch:
     script = (
         'command -v socat >/dev/null || { echo "git poly: the box has no socat" >&2; exit 127; }\n'
         f'(cd "$0" && exec socat {listen} UNIX-CONNECT:socket) </dev/null >/dev/null 2>&1 &\n'
-        f"n=0; until grep -q ':{PROXY_PORT:04X} ' /proc/net/tcp || [ $((n += 1)) -gt 300 ]; do sleep 0.01; done\n"
+        f"n=0; until grep -q ':{PROXY_PORT:04X} ' /proc/net/tcp || [ $((n += 1)) -gt 300 ]; "
+        "do sleep 0.01; done\n"
         'exec "$@"'
     )
     argv = ["sh", "-c", script, box.proxy.socket.rpartition("/")[0], *launch.argv]

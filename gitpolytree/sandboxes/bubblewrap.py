@@ -2,6 +2,7 @@
 
 import os
 import struct
+from collections.abc import Iterable
 
 from gitpolytree import files, process, text
 from gitpolytree.errors import NotFoundError, PolyError
@@ -10,10 +11,13 @@ from gitpolytree.sandboxes.base import Box, through_socket
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
 # Not all of /etc, which has keys that root could read and git config that may hold tokens.
-_ETC = """alternatives ca-certificates ca-certificates.conf crypto-policies fonts gai.conf group host.conf
+_ETC = """
+alternatives ca-certificates ca-certificates.conf crypto-policies fonts gai.conf group host.conf
 hosts inputrc ld.so.cache ld.so.conf ld.so.conf.d localtime locale.alias mime.types nsswitch.conf
 os-release passwd pki/ca-trust pki/tls/certs pki/tls/cert.pem protocols resolv.conf services
 ssl/cert.pem ssl/certs ssl/openssl.cnf terminfo timezone"""
+# What is private below these needs a cover of its own; elsewhere, the box has nothing at all.
+_NOT_ROOT = tuple(f"{path}/" for path in (*_SYSTEM, "/tmp", "/var/tmp"))
 _ISOLATE = ("--unshare-all", "--die-with-parent", "--cap-drop", "ALL")
 # By machine: its audit architecture, and the number of ioctl.
 _IOCTL = {"x86_64": (0xC000003E, 16), "aarch64": (0xC00000B7, 29), "riscv64": (0xC00000F3, 29)}
@@ -53,6 +57,11 @@ def _system() -> list[str]:
     return args
 
 
+def _outermost(paths: Iterable[str]) -> list[str]:
+    found = dict.fromkeys(paths)
+    return [p for p in found if found.keys().isdisjoint(files.ancestors(os.path.dirname(p)))]
+
+
 class Bubblewrap:
     def __init__(self) -> None:
         self._overlays = False
@@ -80,21 +89,16 @@ class Bubblewrap:
     def wrap(self, box: Box, launch: Launch, terminal: bool) -> Launch:
         args = [*_ISOLATE, *(["--share-net"] if box.network == "open" else []), *_system()]
         args += ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--tmpfs", "/var/tmp"]
-        for path in (*(f"/etc/{name}" for name in _ETC.split()), *box.programs):
-            args += ["--ro-bind-try", path, path]
-        exposed = (*_SYSTEM, *box.programs)
-        hidden = [p for p in box.private if any(files.is_within(p, folder) for folder in exposed)]
-        # Under /tmp, the folders on the way to a mount would be writable, though only in the box.
-        hidden += [p for p in box.private if p.startswith(("/tmp/", "/var/tmp/"))]
-        hidden = [
-            p
-            for p in dict.fromkeys(hidden)
-            if not any(files.is_within(p, o) and p != o for o in hidden)
-        ]
-        for path in hidden:
-            args += ["--tmpfs", path]
-            for program in (p for p in box.programs if files.is_within(p, path) and p != path):
-                args += ["--ro-bind-try", program, program]
+        for name in _ETC.split():
+            args += ["--ro-bind-try", f"/etc/{name}", f"/etc/{name}"]
+        hidden = _outermost(p for p in box.private if p.startswith(_NOT_ROOT))
+        args += [word for path in hidden for word in ("--tmpfs", path)]
+        for path in _outermost(box.programs):
+            # Node finds a script's modules from where the script really is.
+            link = os.path.islink(path)
+            args += (
+                ["--symlink", os.path.realpath(path), path] if link else ["--ro-bind", path, path]
+            )
         env = {}
         for cache in box.caches if self._overlays else ():
             args += [

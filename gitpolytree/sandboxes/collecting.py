@@ -37,7 +37,8 @@ def _disarm(member: Member, synced: Synced, events: Events) -> None:
             if files.is_folder(join(member.path, folder)):
                 confined.write(member.path, f"{folder}/.gitignore", "*\n")
             events.warn(
-                f"{member.name}: the sandbox made a nested repo, whose config git here would obey; {path} is now {name}"
+                f"{member.name}: the sandbox made a nested repo, "
+                f"whose config git here would obey; {path} is now {name}"
             )
 
 
@@ -100,7 +101,8 @@ def _keep_aside(member: Member, synced: Synced, commit: str, why: str, events: E
     refs.move(clone, f"refs/heads/{side}", commit, old, SANDBOX_REFLOG)
     merge = text.git_command(member.path, "merge", side)
     events.warn(
-        f"{member.name}: {why}, so the sandbox's commits are on the branch '{side}'; to join them: {merge}"
+        f"{member.name}: {why}, so the sandbox's commits are on the branch '{side}'; "
+        f"to join them: {merge}"
     )
     return synced._replace(saved=commit, side=side)
 
@@ -110,7 +112,8 @@ def _follow_rename(member: Member, synced: Synced, name: str, events: Events) ->
         return synced
     if not _is_free(member, name):
         events.warn(
-            f"{member.name}: the sandbox renamed its branch to '{name}', which is taken here; it keeps its name"
+            f"{member.name}: the sandbox renamed its branch to '{name}', which is taken here; "
+            "it keeps its name"
         )
         return synced
     with layout.repo_lock(member.source):
@@ -131,7 +134,8 @@ def _bring_branch(
     private_git.import_commit(clone, folder, tip, [synced.head, member.base])
     if running and _adds_gitlinks(clone, synced.head, tip):
         events.note(
-            f"{member.name}: the sandbox's commits add a submodule, so they come back when its agent exits"
+            f"{member.name}: the sandbox's commits add a submodule, "
+            "so they come back when its agent exits"
         )
         return synced
     here, branch = refs.commit_of(worktree, "HEAD") or "", layout.current_branch(worktree)

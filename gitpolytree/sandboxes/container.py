@@ -73,7 +73,8 @@ class Container:
         ):
             hint = f"keep it outside: {text.command('setup', '--template', 'NAME')}"
             raise RefusedError(
-                f"the template {files.shorten(folder)} is inside a repo or a set, where an agent could edit it",
+                f"the template {files.shorten(folder)} is inside a repo or a set, "
+                "where an agent could edit it",
                 hint,
             )
         contents = sorted(
@@ -83,7 +84,8 @@ class Container:
         tag = f"localhost/git-poly:{files.digest(*parts)[:16]}"
         if build and process.run([self.engine, "image", "inspect", tag]).code:
             events.note(
-                f"building the image from {files.shorten(folder)}; this happens only when it changes"
+                f"building the image from {files.shorten(folder)}; "
+                "this happens only when it changes"
             )
             with events.step(self.engine, "building the image"):
                 result = process.run(

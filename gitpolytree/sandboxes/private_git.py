@@ -17,7 +17,8 @@ from gitpolytree.git.run import git
 from gitpolytree.sandboxes import confined
 
 # What shapes the worktree's files; nothing that names a program, a host or a token.
-_CARRIED = """core.filemode core.autocrlf core.eol core.symlinks core.ignorecase core.precomposeunicode
+_CARRIED = """
+core.filemode core.autocrlf core.eol core.symlinks core.ignorecase core.precomposeunicode
 core.sparsecheckout core.sparsecheckoutcone index.sparse extensions.objectformat
 user.name user.email"""
 

@@ -19,7 +19,10 @@ _WHILE_WE_LIVE = '"$@" & while kill -0 "$0"; do sleep 1; done; kill 0'
 def rules(hosts: Sequence[str]) -> list[str]:
     """Matched against `http://host:port/path`, or against `host:port` for CONNECT."""
     if not hosts:
-        hint = "name the agent's API at least: git config --global --add poly.allowHost api.anthropic.com"
+        hint = (
+            "name the agent's API at least: git config --global --add poly.allowHost "
+            "api.anthropic.com"
+        )
         raise UsageError("poly.network is allow, but there is no poly.allowHost", hint)
     found = []
     for host in hosts:

@@ -60,7 +60,8 @@ def profile(box: Box, tty: str | None) -> str:
 
 def git_stand_in(box: Box, real_git: str) -> str:
     cases = "".join(
-        f"{shlex.quote(worktree)}/*) export GIT_DIR={shlex.quote(folder)} GIT_WORK_TREE={shlex.quote(worktree)} ;;\n"
+        f"{shlex.quote(worktree)}/*) export GIT_DIR={shlex.quote(folder)} "
+        f"GIT_WORK_TREE={shlex.quote(worktree)} ;;\n"
         for worktree, folder in sorted(box.git_dirs.items(), reverse=True)
     )
     return (

@@ -135,7 +135,7 @@ class RepoView:
 
     @staticmethod
     def fetch(views: Sequence["RepoView"], jobs: int, events: Events) -> None:
-        """Bring the views up to date. It takes one round trip unless a default branch has changed."""
+        """Bring the views up to date: one round trip, unless a default branch has changed."""
         hint = (
             "check the network and your login, or work from what was last fetched with --no-fetch"
         )

@@ -81,7 +81,7 @@ class Stamp:
         return None if result.code else [path[2:] for path in result.fields if path != "."]
 
     def vouches_for(self, worktree: str) -> bool:
-        """Whether the index and each tracked file that is there are unchanged, with no submodule."""
+        """Whether the index and the tracked files present are unchanged, with no submodule."""
         kept = files.read_bytes(self.index) if self.conditions else None
         # Index versions 2 and 3 spell each path out.
         if (

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from gitpolytree.git import merged, refs
+from gitpolytree.git.run import GitError
 from gitpolytree.model import Member
 
 
@@ -18,12 +19,19 @@ def base_refs(member: Member) -> list[str]:
     return [ref for ref in (member.base, member.trunk) if ref.startswith("refs/")]
 
 
-def base_commit(member: Member, known: dict[str, str] | None = None) -> str:
+def base_commit(member: Member) -> str:
     if not member.base.startswith("refs/"):
         return member.base
-    if known is None:
-        known = refs.read(member.source, base_refs(member))[0]
+    known = refs.read(member.source, base_refs(member))[0]
     return next((known[ref] for ref in base_refs(member) if ref in known), member.base_start)
+
+
+def divergence(member: Member, tip: str, base: str) -> tuple[str, int, int, bool]:
+    """As `merged.divergence`, after the base that was used: its ref may be gone."""
+    try:
+        return base, *merged.divergence(member.source, tip, base)
+    except GitError:
+        return (base := base_commit(member)), *merged.divergence(member.source, tip, base)
 
 
 def is_pristine(member: Member, tip: str | None) -> bool:
@@ -37,8 +45,8 @@ def measure(
     """With `predict`, also the files that would conflict with the base."""
     if base is None and is_pristine(member, tip):
         return Progress("untouched")
-    clone, base = member.source, base or base_commit(member)
-    ahead, behind, met = merged.divergence(clone, tip, base)
+    clone = member.source
+    base, ahead, behind, met = divergence(member, tip, base or member.base)
     if not ahead:
         landed = not is_pristine(member, tip) and _has_landed(member, branch, base)
         return Progress("merged" if landed else "untouched", 0, behind)

@@ -37,7 +37,7 @@ def recover(store: Store, journal: Journal, jobs: int, events: Events) -> None:
     elif journal.operation in ("remove", "restore"):
         outcome = _after_move(store, journal, jobs)
     else:
-        message = f"'{record.name}' has an unfinished '{journal.operation}' that this version does not know"
+        message = f"'{record.name}' is in an unknown kind of change, '{journal.operation}'"
         raise stored.UnreadableError(message, "upgrade git-polytree")
     store.end(record)
     events.warn(f"{record.name}: {outcome}")

@@ -120,5 +120,8 @@ def _start(terminal: Terminal, values: dict[str, str], cwd: str) -> None:
     else:
         result = process.run(argv, cwd=cwd, session=True, timeout=60)
     if result.code:
-        message = f"{terminal.name} did not open (exit code {result.code}){text.tail(result.err or result.text)}"
+        message = (
+            f"{terminal.name} did not open (exit code "
+            f"{result.code}){text.tail(result.err or result.text)}"
+        )
         raise PolyError(message, "the set is ready; use --terminal inline to start the agent here")

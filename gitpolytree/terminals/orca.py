@@ -56,7 +56,10 @@ def open_terminal(
         if not events.confirm(
             "Add these repos to Orca?", [files.shorten(path) for path in missing]
         ):
-            hint = f"run this on a terminal and say yes, or add each with: {program} repo add --path PATH"
+            hint = (
+                "run this on a terminal and say yes, or add each with: "
+                f"{program} repo add --path PATH"
+            )
             raise RefusedError(f"Orca does not know {text.listing(missing)}", hint)
         for path in missing:
             _call(program, "repo", "add", "--path", path)

@@ -25,7 +25,8 @@ def history(files, commits, refs):
         content = f"# {number}\n" + "".join(
             " ".join(chance.choices(WORDS, k=8)) + "\n" for _ in range(24)
         )
-        yield f"M 644 inline pkg{number // 800}/mod{number // 40}/f{number}.py\ndata {len(content)}\n{content}\n"
+        path = f"pkg{number // 800}/mod{number // 40}/f{number}.py"
+        yield f"M 644 inline {path}\ndata {len(content)}\n{content}\n"
     yield "M 644 inline .gitignore\ndata 19\n.env\nnode_modules/\n\n"
     for number in range(2, commits + 1):
         yield (
@@ -92,8 +93,11 @@ class Fleet:
             server = f"sleep {seconds}; git-upload-pack" if seconds else "git-upload-pack"
             self.run("git", "-C", self.code / name, "config", "remote.origin.uploadpack", server)
 
+    def empty_trash(self):
+        subprocess.run(["rm", "-rf", self.home / "polytree/.poly/trash"])
+
     def close(self):
-        shutil.rmtree(self.home, ignore_errors=True)
+        subprocess.run(["rm", "-rf", self.home])
 
 
 def ours(*args, **options):

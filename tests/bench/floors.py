@@ -1,6 +1,5 @@
 """Against what the job must cost anyway: Python's start, a shell loop, the same command without."""
 
-import shutil
 import time
 
 from fleet import ROUNDS, TOOLS, alternate, completion, ours, row
@@ -13,13 +12,15 @@ STATUS_LOOP = """for repo in polytree/f/r*; do (cd $repo
     git rev-list --left-right --count HEAD...origin/main
     git rev-list --left-right --count HEAD...origin/f
     git merge-tree --write-tree --name-only origin/main HEAD
-    git cherry origin/main "$(git commit-tree -m x -p "$(git merge-base origin/main HEAD)" HEAD^{tree})"
+    fork=$(git merge-base origin/main HEAD)
+    git cherry origin/main $(git commit-tree -m squashed -p $fork HEAD^{tree})
 ); done"""
 DIFF_LOOP = """for repo in polytree/f/r*; do (cd $repo
     cp "$(git rev-parse --git-path index)" ~/index
     export GIT_INDEX_FILE=~/index
     git add --intent-to-add .
-    git diff "$(git merge-base origin/main HEAD)" --src-prefix=a/${repo##*/}/ --dst-prefix=b/${repo##*/}/
+    fork=$(git merge-base origin/main HEAD)
+    git diff $fork --src-prefix=a/${repo##*/}/ --dst-prefix=b/${repo##*/}/
 ); done"""
 
 
@@ -47,7 +48,7 @@ def work_in(fleet, name="f"):
 def fresh(fleet, *args):
     elapsed = fleet.poly("new", "g", "--no-launch", *args)
     fleet.poly("rm", "g", "-y")
-    shutil.rmtree(fleet.home / "polytree/.poly/trash", ignore_errors=True)
+    fleet.empty_trash()
     return elapsed
 
 

@@ -1,7 +1,6 @@
-"""Side by side with the other tools. Each has its own copy of the repos and its default settings."""
+"""Side by side with the other tools. Each has its own repos, and its default settings."""
 
 import itertools
-import shutil
 import time
 
 from fleet import ROUNDS, TOOLS, Fleet, alternate, row
@@ -92,7 +91,7 @@ def cycle(fleet, timed, keep_trash=False):
     name = f"set{next(numbers)}"
     times = {verb: do(fleet, verb, name) for verb in ("new", "rm")}
     if not keep_trash:
-        shutil.rmtree(fleet.home / "polytree/.poly/trash", ignore_errors=True)
+        fleet.empty_trash()
     return times[timed]
 
 

@@ -75,7 +75,10 @@ def test_a_bad_polytree_file_writes_nothing(world, content):
 
 def test_config_as_people_type_it(world):
     world.repo("my api", register=False, remote=False)
-    extra = '[POLY]\r\n\tRepo = "../code/my api/ "\r\n\tROOT = ~/sets/\r\n\tSandbox = NONE\r\n\tsubshell = No\r\n\tagentcommits\r\n'
+    extra = (
+        '[POLY]\r\n\tRepo = "../code/my api/ "\r\n\tROOT = ~/sets/\r\n\tSandbox = NONE\r\n'
+        "\tsubshell = No\r\n\tagentcommits\r\n"
+    )
     world.config("include.path", write(world.home / "conf/poly", extra))
     assert {
         ("poly.sandbox", "none"),

@@ -288,7 +288,8 @@ def test_fetches_wait_together(world):
     gate.mkdir()
     barrier = script(
         world.base / "barrier",
-        f'touch {gate}/$$; for i in $(seq 400); do [ $(ls {gate} | wc -l) -ge 10 ] && exec git-upload-pack "$@"; sleep 0.05; done; exit 1',
+        f"touch {gate}/$$; for i in $(seq 400); do [ $(ls {gate} | wc -l) -ge 10 ] && exec "
+        'git-upload-pack "$@"; sleep 0.05; done; exit 1',
     )
     for number in range(10):
         world.git(world.repo(f"r{number}"), "config", "remote.origin.uploadpack", barrier)
@@ -310,7 +311,8 @@ def test_a_server_that_takes_one_connection_at_a_time(world):
 def test_passwords_are_asked_in_turn_and_only_on_a_terminal(world, screen):
     ask = script(
         world.base / "ask",
-        'printf "password for %s: " "${1##*/}" > /dev/tty && read -r typed < /dev/tty && exec git-upload-pack "$@"',
+        'printf "password for %s: " "${1##*/}" > /dev/tty && read -r typed < /dev/tty && exec '
+        'git-upload-pack "$@"',
     )
     for clone in world.pair():
         world.git(clone, "config", "remote.origin.uploadpack", ask)

@@ -65,7 +65,8 @@ def test_the_kernel_refuses_writes_to_a_reference(world):
     as_user("git poly add docs --set f")
     as_user("echo x >> README && touch deep/new && [ $(git branch --show-current) = f ]")
     as_user(
-        "git poly new g -r api --ref docs --no-launch && git poly rm g -y && git poly prune --trash -y"
+        "git poly new g -r api --ref docs --no-launch && git poly rm g -y && git poly prune "
+        "--trash -y"
     )
     assert os.listdir(world.root / ".poly/trash") == []
 
@@ -151,7 +152,10 @@ def test_diff_uses_the_pager_and_colours(world, folder, screen):
 
 def test_run_keeps_each_repos_output_together_and_names_failures_last(world, folder):
     gate = world.base / "gate"
-    line = f'echo "$POLY_REPO $0"; if [ $POLY_REPO = api ]; then until [ -e {gate} ]; do sleep 0.02; done; printf late >&2; exit 3; fi; touch {gate}'
+    line = (
+        f'echo "$POLY_REPO $0"; if [ $POLY_REPO = api ]; then until [ -e {gate} ]; '
+        f"do sleep 0.02; done; printf late >&2; exit 3; fi; touch {gate}"
+    )
     result = world.poly("run", "--", "sh", "-c", line, "$(text)", cwd=folder, code=1)
     assert result.stdout == "== api\napi $(text)\nlate\n== web\nweb $(text)\n"
     assert result.stderr == "error: failed in api (exit code 3)\n"

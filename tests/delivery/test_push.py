@@ -98,7 +98,8 @@ def test_a_teammates_commits_are_never_overwritten(world, folder, when):
     elif when == "after the check":
         server = script(
             world.base / "server",
-            f'[ -e {seed}/asked ] && env -u GIT_DIR {push} >&2; touch {seed}/asked; exec git-receive-pack "$@"',
+            f"[ -e {seed}/asked ] && env -u GIT_DIR {push} >&2; touch {seed}/asked; "
+            'exec git-receive-pack "$@"',
         )
         world.git(folder / "api", "config", "remote.origin.receivepack", server)
     world.git(folder / "api", "fetch", "-q")  # which defeats a plain --force-with-lease

@@ -21,7 +21,7 @@ LINUX = {
     "xfce": "xfce4-terminal --working-directory=DIR -x sh SCRIPT",
     "warp": "xdg-open warp://tab_config/poly-f",
     "windows-terminal": "cmd.exe /c wt.exe -w 0 new-tab wsl.exe -d Debian --cd DIR -e sh SCRIPT",
-    "myterm --title {title} --run '{cmd}; read' {cmd}": "myterm --title f --run sh+SCRIPT;+read sh SCRIPT",
+    "mine -t {title} '{cmd}; read' {cmd}": "mine -t f sh+SCRIPT;+read sh SCRIPT",
 }
 
 
@@ -59,7 +59,10 @@ def test_the_command_line_of_each_terminal(world):
 def test_applescript_gets_its_values_as_arguments(world, name, verb):
     world.pair(), world.new("f"), world.recorder("claude")
     calls = world.recorder("osascript")
-    on_a_mac = "import sys; real = sys.platform; sys.platform = 'darwin'; import gitpolytree.terminals.table; sys.platform = real; import gitpolytree.__main__"
+    on_a_mac = (
+        "import sys; real = sys.platform; sys.platform = 'darwin'; "
+        "import gitpolytree.terminals.table; sys.platform = real; import gitpolytree.__main__"
+    )
     world.run(sys.executable, "-c", on_a_mac, "link", "f", "--terminal", name)
     *lines, command, folder = calls()[0]["argv"]
     assert plain(world, [command, folder]) == "sh+SCRIPT DIR"
@@ -173,7 +176,7 @@ if verb == ["repo", "list"]:
 elif verb == ["repo", "add"] or (verb == ["terminal", "create"] and "scanned" not in known):
     print(sys.argv[4] if verb[0] == "repo" else "scanned", file=open(state, "a"))
     if verb[0] == "terminal":
-        reply = {{"ok": False, "error": {{"code": "runtime_error", "message": "selector_not_found"}}}}
+        reply = {{"ok": False, "error": {{"code": "error", "message": "selector_not_found"}}}}
 print(json.dumps(reply))
 sys.exit(not reply["ok"])
 """

@@ -33,7 +33,11 @@ def publish(world, clone):
 
 def test_uv_for_real(world):
     world.env |= OFFLINE
-    project = '[project]\nname = "api"\nversion = "1"\nrequires-python = ">=3.11"\ndependencies = ["tiny"]\n[tool.uv.sources]\ntiny = { path = "tiny-1-py3-none-any.whl" }\n'
+    project = (
+        '[project]\nname = "api"\nversion = "1"\nrequires-python = ">=3.11"\n'
+        'dependencies = ["tiny"]\n[tool.uv.sources]\n'
+        'tiny = { path = "tiny-1-py3-none-any.whl" }\n'
+    )
     api = world.repo("api", {"pyproject.toml": project})
     with zipfile.ZipFile(api / "tiny-1-py3-none-any.whl", "w") as wheel:
         wheel.writestr("tiny.py", "print('tiny works')")

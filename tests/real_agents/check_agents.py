@@ -1,6 +1,7 @@
 """The real agents, started by `git poly`. Run only through tests/real_agents/run."""
 
 import json
+import re
 import socket
 
 import pytest
@@ -20,8 +21,8 @@ for line in sys.stdin:
         "tools/list": {"tools": [{"name": "tool_marker", "inputSchema": {"type": "object"}}]},
     }
     if "id" in call:
-        known = call["method"] in results
-        reply = {"result": results[call["method"]]} if known else {"error": {"code": -32601, "message": "no"}}
+        result = results.get(call["method"])
+        reply = {"result": result} if result else {"error": {"code": -32601, "message": "no"}}
         print(json.dumps({"jsonrpc": "2.0", "id": call["id"]} | reply), flush=True)
 """
 HOOKS = {
@@ -79,11 +80,15 @@ def model(world):
             }
         ),
     )
-    provider = f'[model_providers.mock]\nname = "mock"\nbase_url = "{url}/v1"\nenv_key = "OPENAI_API_KEY"\nwire_api = "responses"\n'
+    provider = (
+        f'[model_providers.mock]\nname = "mock"\nbase_url = "{url}/v1"\n'
+        'env_key = "OPENAI_API_KEY"\nwire_api = "responses"\n'
+    )
     projects = "".join(f'[projects."{clone}"]\ntrust_level = "trusted"\n' for clone in clones)
     write(
         home / ".codex/config.toml",
-        f'model = "mock"\nmodel_provider = "mock"\ncheck_for_update_on_startup = false\n{provider}{projects}',
+        'model = "mock"\nmodel_provider = "mock"\ncheck_for_update_on_startup = false\n'
+        f"{provider}{projects}",
     )
     write(
         home / ".gemini/settings.json",
@@ -183,6 +188,14 @@ def test_resume_and_a_fork_into_a_new_set(world, model, screen, agent):
         )
         terminal.until(lambda: model.saw("second-turn") and model.saw(REPLY), 15)
     assert model.saw(PROMPT)
+
+
+def test_every_agent_starts_in_our_sandbox(world, model):
+    world.new("f", "--sandbox", "os")
+    for agent in ("codex", "gemini", "copilot", "opencode"):
+        assert re.search(
+            r"\d+\.\d+", world.poly("link", "f", "--agent", agent, "--", "--version").stdout
+        )
 
 
 def test_claude_in_our_sandbox(world, model):

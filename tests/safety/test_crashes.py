@@ -185,7 +185,10 @@ def test_a_disk_that_really_fills(world):
     api = world.repo("api")
     web = world.repo("web", {"big": os.urandom(3 << 20)})
     world.root.mkdir()
-    steps = 'mount -t tmpfs -o size=1m none "$0" && git poly new f --no-launch; echo $? $(ls "$0"); git poly list'
+    steps = (
+        'mount -t tmpfs -o size=1m none "$0" && git poly new f --no-launch; echo $? $(ls "$0"); '
+        "git poly list"
+    )
     result = world.run("unshare", "-rm", "sh", "-c", steps, world.root)
     assert result.stdout == "1\n" and "Nothing was created" in result.stderr
     world.assert_nothing_made(api, web)

@@ -285,7 +285,10 @@ def test_one_member_goes_and_comes_back(world):
 def test_work_that_arrives_after_the_check_is_not_lost(world):
     api, web = world.pair()
     folder = world.new("f")
-    late = "echo late > late; git add late; git commit -qm late; echo staged > s; git add s; echo later > s"
+    late = (
+        "echo late > late; git add late; git commit -qm late; echo staged > s; git add s; "
+        "echo later > s"
+    )
     world.config("poly.repo.api.preRemove", late)
     world.config("poly.repo.web.preRemove", f"git switch -q --detach; {late}")
     world.poly("rm", "f", "-y")
@@ -341,7 +344,10 @@ def test_a_discovered_set_on_another_file_system(world):
 def test_a_shell_left_in_the_trash_cannot_touch_another_set_and_can_restore(world):
     world.pair()
     folder = world.new("f")
-    steps = "git poly rm -y && (cd ~ && git poly new g --no-launch) && ! git commit --allow-empty -m x && git poly restore"
+    steps = (
+        "git poly rm -y && (cd ~ && git poly new g --no-launch) && ! git commit --allow-empty "
+        "-m x && git poly restore"
+    )
     assert "leave it: cd" in world.run("sh", "-c", steps, cwd=folder / "api").stderr
     assert world.git(folder / "api", "branch", "--show-current") == "f"
 

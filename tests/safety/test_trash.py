@@ -125,6 +125,7 @@ def test_doctor_repairs_what_was_moved(world, moved):
         folder = shutil.move(world.root, world.home / "sets") / "f"
         world.config("poly.root", folder.parent)
     assert world.repos_in("list")["api"]["health"] != "ok"
+    assert "git poly doctor" in world.poly("rm", "f", "-y", code=5).stderr
     assert "git poly doctor --fix" in world.poly("doctor", code=1).stdout
     world.poly("doctor", "--fix")
     assert world.repos_in("status", "f")["api"]["health"] == "ok"

@@ -1,4 +1,4 @@
-"""A checkout that starts from the trash must equal a fresh one, and cost the removed set nothing."""
+"""A checkout from the trash must equal a fresh one, and cost the removed set nothing."""
 
 import os
 import shutil

@@ -95,7 +95,8 @@ def test_nothing_else_can_be_written_or_read(world, box):
         f"""
         refused 'chmod -R u+w ../docs'; refused 'echo x > ../docs/README'; refused 'mv ../docs ../d'
         refused 'touch {box.api}/.git/objects/x'; refused 'cat {box.api}/.git/config'
-        refused 'cat {box.api}/README'; refused 'cat {key}'; refused 'echo x > .git'; refused 'rm .git'
+        refused 'cat {box.api}/README'; refused 'cat {key}'
+        refused 'echo x > .git'; refused 'rm .git'
         refused 'cat {world.root}/.poly/sets/f/record.json'; refused 'mkdir ../.git'
         (echo x > {box.docs}/README) 2>/dev/null || true
         git commit -q --allow-empty -m x; git update-ref refs/heads/main HEAD; git branch -M main
@@ -117,7 +118,9 @@ def test_nothing_that_it_leaves_is_run_by_the_host(world, unmade):
     box, ran = unmade.make(), world.base / "ran"
     said = box.agent(f"""
         evil='touch {ran}'; own=$(git rev-parse --git-dir)
-        for repo in nested src; do git init -q $repo; git -C $repo commit -q --allow-empty -m n; done
+        for repo in nested src; do
+            git init -q $repo; git -C $repo commit -q --allow-empty -m n
+        done
         git add nested 2>/dev/null; git commit -qm nest
         for repo in . nested src; do git -C $repo config core.fsmonitor "$evil"; done
         mkdir -p $own/hooks; echo "$evil" > $own/hooks/reference-transaction; chmod +x $own/hooks/*
@@ -184,7 +187,8 @@ def test_installs_and_hooks_run_inside_with_caches_that_cannot_be_poisoned(world
     key, cached = write(world.home / "key"), write(world.home / ".cache/uv/wheel", "warm\n")
     world.config(
         "poly.repo.api.install",
-        f'! cat {key} && cat "$UV_CACHE_DIR/wheel" > install.log && echo bad > "$UV_CACHE_DIR/wheel"',
+        f'! cat {key} && cat "$UV_CACHE_DIR/wheel" > install.log && echo bad > '
+        '"$UV_CACHE_DIR/wheel"',
     )
     for hook in ("postCreate", "preLaunch"):
         world.config(f"poly.repo.web.{hook}", f"! cat {key} && echo $POLY_SANDBOX >> hooks.log")
@@ -227,7 +231,8 @@ def test_logins_are_private_copies_and_the_conversation_is_kept(world, os_box):
 
     assert (
         claude(
-            "cd; cat .claude/.credentials.json .claude.json; [ ! -e .codex ]; echo talk > .claude/history"
+            "cd; cat .claude/.credentials.json .claude.json; [ ! -e .codex ]; "
+            "echo talk > .claude/history"
         )
         == 'first{"oauthAccount": "me"}'
     )
@@ -278,7 +283,10 @@ def test_submodules_are_readable_and_protected(world):
     world.repo("lib", register=False)
     world.git(box.api, "submodule", "-q", "add", world.remote("lib"), "deps/lib")
     world.git(box.api, "commit", "-qm", "add"), world.git(box.api, "push", "-q")
-    commands = "refused 'echo x > deps/lib/.git'; refused 'mv deps d'; touch deps/new; git add -A; git commit -qm x; git status --short"
+    commands = (
+        "refused 'echo x > deps/lib/.git'; refused 'mv deps d'; touch deps/new; git add -A; "
+        "git commit -qm x; git status --short"
+    )
     assert box.make().agent(commands).stdout == "" and box.subjects(box.api)[0] == "x"
 
 
@@ -286,10 +294,11 @@ def test_ctrl_c_reaches_the_agent_and_the_box_cannot_type_into_the_shell(world, 
     typing = "import fcntl, termios; fcntl.ioctl(0, termios.TIOCSTI, b'x')"
     script(
         os_box.folder / "api/agent.log",
-        f"""/usr/bin/python3 -c "{typing}" 2>&1 | tail -1; trap 'echo caught; sleep 0.2; exit 4' INT; echo up; while :; do sleep 0.05; done""",
+        f"""/usr/bin/python3 -c "{typing}" 2>&1 | tail -1
+        trap 'echo caught; sleep 0.2; exit 4' INT; echo up; while :; do sleep 0.05; done""",
     )
     terminal = screen()
-    terminal.type("git-poly link f --no-subshell --prompt ./agent.log; echo code $?")
+    terminal.type("git-poly link f --no-subshell --prompt '. ./agent.log'; echo code $?")
     assert "Operation not permitted" in terminal.wait("\nup")
     terminal.keys("C-c")
     assert "caught" in terminal.wait("code 4")

@@ -66,7 +66,10 @@ class Forge:
     def log_in(self, token):
         self.token = token
         self.world.env["GH_TOKEN"] = token
-        host = f"  {self.host}:\n    api_host: {self.address}\n    api_protocol: http\n    token: '{token}'\n"
+        host = (
+            f"  {self.host}:\n    api_host: {self.address}\n    api_protocol: http\n    token: "
+            f"'{token}'\n"
+        )
         write(
             self.world.home / ".config/glab-cli/config.yml",
             f"check_update: false\ntelemetry: false\nhost: {self.host}\nhosts:\n{host}",

@@ -245,7 +245,7 @@ class World:
             assert (self.branches(repo), self.worktrees(repo)) == (["main"], [])
 
     def recorder(self, name, body=""):
-        """A program on PATH that notes how it was called. Returns a function that gives the calls."""
+        """A program on PATH that notes its calls. Returns a function that gives them."""
         log = self.base / f"{name}.calls"
         (self.bin / name).unlink(missing_ok=True)
         write(

@@ -34,7 +34,8 @@ def run(args: argparse.Namespace, ctx: Context, console: Console) -> int:
         env, PATH=f"{os.path.dirname(os.path.abspath(sys.argv[0]))}{os.pathsep}{os.environ['PATH']}"
     )
     console.note(
-        f"Made three sample repos in {folder}; delete it when you are done.\n$ git poly new checkout-redesign"
+        f"Made three sample repos in {folder}; delete it when you are done.\n"
+        "$ git poly new checkout-redesign"
     )
     ctx = Context(folder, console, args.jobs)
     joined = new.new(ctx, new.Request("checkout-redesign"), Terms())

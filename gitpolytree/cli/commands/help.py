@@ -11,7 +11,10 @@ from gitpolytree.ops.context import Context
 
 def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "command", nargs="?", metavar="COMMAND", help="a command, or `sandbox`, `agents` or `speed`"
+        "command",
+        nargs="?",
+        metavar="COMMAND",
+        help="a command; or agents, provisioning, sandbox or speed",
     )
 
 

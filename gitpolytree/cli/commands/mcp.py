@@ -14,7 +14,10 @@ def run(args: argparse.Namespace, ctx: Context, console: Console) -> None:
     from importlib.util import find_spec
 
     if not find_spec("mcp"):
-        hint = "install git-polytree again with its mcp extra, for example: pipx install --force '.[mcp]'"
+        hint = (
+            "install git-polytree again with its mcp extra, for example: "
+            "pipx install --force '.[mcp]'"
+        )
         raise NotFoundError("the MCP server needs the package mcp, which is not installed", hint)
     from gitpolytree.mcp.server import serve
 

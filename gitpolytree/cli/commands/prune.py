@@ -51,7 +51,8 @@ def _empty_trash(args: argparse.Namespace, ctx: Context, console: Console, age: 
     for entry, unique in found:
         when = text.age(time.time() - entry.removed)
         lines.append(
-            f"{entry.record.name} ({when}): {'only in the trash:' if unique else 'all of it can be rebuilt'}"
+            f"{entry.record.name} ({when}): "
+            f"{'only in the trash:' if unique else 'all of it can be rebuilt'}"
         )
         lines += [f"  {visible(what)}" for what in unique[:_MOST_SHOWN]]
         lines += (

@@ -91,7 +91,8 @@ def run(args: argparse.Namespace, ctx: Context, console: Console) -> None:
         )
         if removal.checked and not args.dry_run:
             console.note(
-                f"{_subject(removal)} is in the trash; undo: {text.command('restore', removal.record.name)}"
+                f"{_subject(removal)} is in the trash; undo: "
+                f"{text.command('restore', removal.record.name)}"
             )
     removing.leave(ctx, console, [removal.record for removal in removals])
 

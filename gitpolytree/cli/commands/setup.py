@@ -54,7 +54,8 @@ def run(args: argparse.Namespace, ctx: Context, console: Console) -> None:
         path = setup.copy_template(args.template, args.dry_run)
         console.answer({"files": [path]}, [path])
         console.note(
-            f"Edit it, and select it: git config --global poly.template {shlex.quote(args.template)}"
+            "Edit it, and select it: git config --global poly.template "
+            f"{shlex.quote(args.template)}"
         )
     else:
         places = setup.uninstall(args.dry_run) if args.uninstall else setup.install(args.dry_run)

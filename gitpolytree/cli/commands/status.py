@@ -86,7 +86,8 @@ def _warnings(row: "MemberStatus") -> list[Styled]:
     seen, found = row.glance, []
     if row.drifted:
         found.append(
-            f"drifted: {f'on {seen.branch}' if seen.branch else 'detached'}, not {row.member.branch or 'detached'}"
+            f"drifted: {f'on {seen.branch}' if seen.branch else 'detached'}, "
+            f"not {row.member.branch or 'detached'}"
         )
     if seen.changes.conflicted:
         found.append(f"conflicts in {text.listing(seen.changes.conflicted)}")

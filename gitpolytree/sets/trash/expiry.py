@@ -12,6 +12,7 @@ from gitpolytree.config.settings import Config
 from gitpolytree.errors import PolyError
 from gitpolytree.git import checkout, layout
 from gitpolytree.git.run import attempt, git, nul_separated
+from gitpolytree.provision import state
 from gitpolytree.provision.rebuildable import is_rebuildable
 from gitpolytree.sets import generated, readonly
 from gitpolytree.sets.trash import entry as entries
@@ -107,6 +108,7 @@ def survey(entry: Entry, item: Item) -> Contents:
         "files saved by sync --abort": os.path.isdir(entry.part("members", item, "rescued")),
     }
     found.unique.extend(words for words, present in states.items() if present)
+    brought = set(state.read_file(entry.part("members", item, state.STEPS)).get("brought", ()))
     known = {join(step.submodule, path) for step in found.rebuild for path in step.paths}
     known |= {".git", *(join(path, ".git") for path, _ in item.submodules), *found.caches}
     for path, child in files.walk(home, lambda path: path not in found.caches):
@@ -115,16 +117,11 @@ def survey(entry: Entry, item: Item) -> Contents:
         if child.is_dir(follow_symlinks=False):
             if not os.access(child.path, os.R_OK | os.X_OK):
                 found.unique.append(f"{path}/")
-        elif child.is_file(follow_symlinks=False) and _is_copy(path, child.path, source):
+        elif path in brought and not child.is_symlink() and _same(child.path, join(source, path)):
             found.copies.append(path)
         else:
             found.unique.append(path)
     return found
-
-
-def _is_copy(path: str, trashed: str, source: str) -> bool:
-    # Part of a nested repo is no use without the rest.
-    return ".git" not in path.split("/") and _same(trashed, join(source, path))
 
 
 def stray_files(entry: Entry) -> list[str]:
@@ -155,6 +152,6 @@ def expire(entry: Entry) -> Entry | None:
                 files.remove_tree(entry.part("files", item, path))
         # Without this, the next `link` would take the dependencies for installed.
         if found.caches:
-            files.discard(entry.part("members", item, "installed.json"))
+            files.discard(entry.part("members", item, state.INSTALLED))
     files.discard(join(entry.path, "size"))
     return entry

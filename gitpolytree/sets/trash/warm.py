@@ -87,7 +87,7 @@ def _untouched_folders(entry: Entry, item: Item, config: Config) -> list[str]:
     env = {"GIT_INDEX_FILE": stamp.index}
     if any(key.startswith("filter.") for key in config.git):
         changed += checkout.filtered_paths(home, env, options)
-    # Change times miss what is inside a folder that was moved here, and a write during the checkout.
+    # Change times miss the inside of a folder that was moved here, and writes mid-checkout.
     strangers = git(home, *options, "ls-files", "-z", "--others", "--directory", env=env).fields
     strangers += git(
         home, *options, "diff-files", "-z", "--name-only", "--ignore-submodules", env=env

@@ -1,0 +1,73 @@
+import re
+import tomllib
+
+import pytest
+
+from gitpolytree.cli.table import COMMANDS
+from gitpolytree.provision.installers import LOCKFILES
+from gitpolytree.terminals.table import NAMES
+
+from support import manual
+from support.forge import Forge
+from support.world import PROJECT, linux_only, need, script
+
+PAGES = sorted(manual.FOLDER.glob("*.1"))
+TOPICS = ("agents", "provisioning", "sandbox", "speed")
+
+
+def test_every_command_has_its_module_launcher_entry_point_and_page():
+    programs = {"git-poly", *(f"git-poly-{name}" for name in COMMANDS)}
+    assert {path.name for path in (PROJECT / "bin").iterdir()} == programs
+    assert (
+        set(tomllib.loads((PROJECT / "pyproject.toml").read_text())["project"]["scripts"])
+        == programs
+    )
+    assert {page.stem for page in PAGES} == programs | {f"git-poly-{topic}" for topic in TOPICS}
+    assert {path.stem for path in (PROJECT / "gitpolytree/cli/commands").glob("[!_]*.py")} == set(
+        COMMANDS
+    )
+
+
+def test_the_generated_parts_are_fresh():
+    assert [page.name for page in PAGES if manual.fresh(page) != page.read_text()] == [], (
+        "run tests/support/manual.py"
+    )
+
+
+def test_lists_written_by_hand_are_complete():
+    for page, names in (("link", NAMES), ("provisioning", LOCKFILES)):
+        text = (manual.FOLDER / f"git-poly-{page}.1").read_text().replace("\\-", "-")
+        assert [name for name in names if name not in text] == []
+
+
+@linux_only
+def test_man_has_no_warnings_and_the_pages_fit(world):
+    for page in PAGES:
+        result = world.run(need("man"), "--warnings", "-l", page, env={"MANWIDTH": "80"})
+        assert result.stderr == "" and max(map(len, result.stdout.splitlines())) <= 80, page.name
+        for name in re.findall(r"(git-poly[a-z-]*)\(1\)", result.stdout):
+            assert (manual.FOLDER / f"{name}.1").exists()
+
+
+@linux_only
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if page.stem != "git-poly-speed"], ids=lambda page: page.stem
+)
+def test_the_examples_work(world, page):
+    """Each page starts in the set `checkout`, which has a commit in api."""
+    forge = Forge(world, "github")
+    try:
+        for name in ("api", "web", "docs"):
+            forge.repo(name)
+        for branch in ("dev", "their-feature", "their-fix"):
+            world.upstream("api", {branch: "1"}, branch)
+        forge.add("acme/api", "their-fix")
+        for agent in ("claude", "codex", "gemini", "copilot", "opencode"):
+            script(world.bin / agent, "true")
+        member = world.new("checkout", "-r", "api", "-r", "web") / "api"
+        world.commit(member, {"cart": "1"})
+        commands = manual.examples(page)
+        assert commands
+        world.run("bash", "-exo", "pipefail", "-c", "\n".join(commands), cwd=member)
+    finally:
+        forge.close()
