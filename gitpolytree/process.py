@@ -52,11 +52,13 @@ def which(program: str, path: str | None = None) -> str | None:
 
 def scratch_file() -> IO[bytes]:
     """Output goes to files, not pipes, so that a daemon left behind cannot keep us waiting."""
-    if sys.platform == "linux":
+    if hasattr(os, "memfd_create"):  # not on macOS, nor in conda's and uv's builds for Linux
         return open(os.memfd_create("git-poly"), "w+b", buffering=0)
     import tempfile
 
-    return tempfile.TemporaryFile(buffering=0)
+    # In memory where possible, so that we can still undo things when the disk is full.
+    memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
+    return tempfile.TemporaryFile(buffering=0, dir=memory)
 
 
 def environment(changes: Env | None, inherit: Sequence[str] | None = None) -> dict[str, str]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from gitpolytree.git.run import attempt, git, holds
+from gitpolytree.git.run import attempt, failure, git, holds
 
 # The rules of git-check-ref-format(1), and the names that `git branch` refuses.
 _BAD_BRANCH = re.compile(
@@ -37,6 +37,8 @@ def read(cwd: str, patterns: Iterable[str]) -> tuple[dict[str, str], dict[str, s
 def commit_of(cwd: str, revision: str) -> str | None:
     args = ("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}")
     result = attempt(cwd, *args)
+    if result.code > 1:
+        raise failure(args, result)
     return None if result.code else result.text
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from gitpolytree import parallel, process
 from gitpolytree.config.settings import expand_path
-from gitpolytree.errors import PolyError, explain
+from gitpolytree.errors import PolyError, RefusedError, explain
 from gitpolytree.git import checkout, layout, marked, refs, worktrees
 from gitpolytree.git.run import NO_HOOKS, GitError, git
 from gitpolytree.model import Record
@@ -176,8 +176,15 @@ class Creation:
             recovery.undo_member(self.record, step.member, making)
 
         begun = [step for step in self.steps if step.name in self._begun]
-        left = [str(r) for r in parallel.attempt_all(undo, begun, 1) if isinstance(r, PolyError)]
-        if not self.before:
-            recovery.settle_record(self.ctx.store, self.record, None)
-        self.ctx.store.end(self.record)
-        return "\n".join(["All was undone, except:", *left]) if left else "Nothing was created."
+        results = parallel.attempt_all(undo, begun, 1)
+        left = [result for result in results if isinstance(result, PolyError)]
+        # What merely failed stays in the journal, for the next command to undo.
+        if all(isinstance(error, RefusedError) for error in left):
+            if not self.before:
+                recovery.settle_record(self.ctx.store, self.record, None)
+            self.ctx.store.end(self.record)
+        return (
+            "\n".join(["All was undone, except:", *map(str, left)])
+            if left
+            else "Nothing was created."
+        )

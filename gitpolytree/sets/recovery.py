@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from gitpolytree import files, text
-from gitpolytree.errors import PolyError
+from gitpolytree.errors import RefusedError
 from gitpolytree.events import Events
 from gitpolytree.git import layout, marked, refs, status, worktrees
 from gitpolytree.git.run import NO_HOOKS, git
@@ -83,7 +83,7 @@ def undo_member(record: Record, member: Member, making: Making) -> None:
     if tip and not (
         tip in making.commits and worktrees.delete_branch(member.source, member.branch or "", tip)
     ):
-        raise PolyError(f"the branch '{member.branch}' was kept: something else has used it")
+        raise RefusedError(f"the branch '{member.branch}' was kept: something else has used it")
     marked.update_push_guard(member.source, wanted=False)
 
 
@@ -137,8 +137,8 @@ def _after_create(store: Store, journal: Journal, jobs: int) -> str:
     saved = (
         _stow_partial(store, record, partial, not before and not kept, jobs) if partial else None
     )
-    for member, making in undone:
-        with suppress(PolyError):
+    for member, making in (pair for pair in undone if layout.git_dir(pair[0].source)):
+        with suppress(RefusedError):
             undo_member(record, member, making)
     settle_record(store, record, before, kept)
     outcome = "undid an interrupted creation"

@@ -43,8 +43,10 @@ def source(world):
 def test_installed(world, source, installer):
     local = world.home / ".local"
     if installer == "pip wheel":
-        online(sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", world.base, source)
         online(sys.executable, "-m", "venv", venv := world.base / "a venv")
+        online(
+            venv / "bin/python", "-m", "pip", "wheel", "-q", "--no-deps", "-w", world.base, source
+        )
         online(
             venv / "bin/python",
             "-m",
