@@ -1,7 +1,9 @@
 """Failures that users see: a cause, a next step and an exit code."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, Self
+from typing import Self
+
+_MOST_HINTS = 3
 
 
 class PolyError(Exception):
@@ -12,10 +14,11 @@ class PolyError(Exception):
         super().__init__(message)
         self.message = message
         self.hint = hint
-        self.data: dict[str, Any] = {}
+        self.subject = ""
 
     def about(self, name: str) -> Self:
         """Name the repo or set that the failure belongs to."""
+        self.subject = name
         if not self.message.startswith(f"{name}: "):
             self.message = f"{name}: {self.message}"
         return self
@@ -70,9 +73,15 @@ def combine(errors: Sequence[PolyError]) -> PolyError:
     """One error that names every failure, of the first one's kind."""
     if len(errors) == 1:
         return errors[0]
-    messages = dict.fromkeys(error.message for error in errors)
-    hints = dict.fromkeys(error.hint for error in errors if error.hint)
-    return type(errors[0])("\n".join(messages), "\n".join(hints))
+    subjects: dict[str, list[str]] = {}
+    for error in errors:
+        cause = error.message.removeprefix(f"{error.subject}: ")
+        subjects.setdefault(cause, []).extend(filter(None, [error.subject]))
+    lines = [
+        f"{', '.join(names)}: {cause}" if names else cause for cause, names in subjects.items()
+    ]
+    hints = [*dict.fromkeys(error.hint for error in errors if error.hint)]
+    return type(errors[0])("\n".join(lines), "\n".join(hints[:_MOST_HINTS]))
 
 
 def nearest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
@@ -84,5 +93,7 @@ def nearest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
 
 
 def suggest(word: str, known: Iterable[str], otherwise: str) -> str:
-    close = nearest(word, known)
+    known = list(known)
+    containing = (name for name in known if len(word) > 1 and word.casefold() in name.casefold())
+    close = nearest(word, known) or next(containing, None)
     return f"did you mean '{close}'?" if close else otherwise

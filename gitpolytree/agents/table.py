@@ -69,11 +69,12 @@ def choose(config: Config, name: str | None, must_exist: bool) -> Agent:
         if name
         else installed(config) or (None if must_exist else get(config, BUILT_IN[0]))
     )
+    without = "`git poly new --no-launch` needs no agent"
     if not agent:
-        hint = "install one, set poly.agent, or make the set alone with --no-launch"
-        raise NotFoundError(f"no agent is installed (looked for {', '.join(names(config))})", hint)
+        hint = f"install one of {', '.join(names(config))}\n{without}"
+        raise NotFoundError("no agent is installed", hint)
     if must_exist and not process.which(agent.cmd[0]):
-        hint = "install it, choose another with --agent, or make the set alone with --no-launch"
+        hint = f"install it, or choose another with --agent\n{without}"
         raise NotFoundError(f"the agent's program '{agent.cmd[0]}' is not installed", hint)
     return agent
 

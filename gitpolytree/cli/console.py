@@ -40,7 +40,7 @@ class Console(Events):
     def configure(self, json: bool, quiet: bool, verbose: bool) -> None:
         self.json = json
         self.quiet = quiet
-        self.interactive = not json and sys.stdin.isatty() and sys.stderr.isatty()
+        self.interactive = not json and os.isatty(0) and os.isatty(2)
         self._shows_progress = _is_fancy(sys.stderr) and not (json or quiet or verbose)
         process.trace = self._trace if verbose else None
 

@@ -76,7 +76,7 @@ def show(ctx: "Context", console: Console, record: Record, options: "Options") -
 
     planned = launch.plan(ctx, record, options, run=False)
     with boxes.Entry(ctx, record, planned.sandbox, planned.agent) as box:
-        wrapped = box.wrap(planned.launch, sys.stdin.isatty())
+        wrapped = box.wrap(planned.launch, os.isatty(0))
     console.answer(
         {"launch": {"argv": wrapped.argv, "env": wrapped.env, "cwd": wrapped.cwd}},
         [command_line(wrapped)],
@@ -116,7 +116,7 @@ def start(ctx: "Context", console: Console, record: Record, options: "Options") 
         found = program if box.is_container else process.which(program) or program
         wrapped = box.wrap(
             planned.launch._replace(argv=[found, *arguments]),
-            sys.stdin.isatty() and sys.stdout.isatty(),
+            os.isatty(0) and sys.stdout.isatty(),
         )
         env = {**without_virtualenv(), "PWD": wrapped.cwd, **wrapped.env}
         started = lambda pid: live.register(record, pid, planned.agent.name)  # noqa: E731

@@ -55,6 +55,9 @@ def run(words: list[str]) -> int:
             code = error.exit_code
     except BrokenPipeError:
         return _CLOSED_PIPE
+    except OSError as unwritten:
+        print(f"error: cannot write the output: {unwritten.strerror}", file=sys.stderr)
+        return 1
     return code
 
 

@@ -11,6 +11,11 @@ class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise UsageError(message, f"see `{self.prog} -h`")
 
+    def _check_value(self, action: argparse.Action, value: str) -> None:
+        if action.choices and value not in action.choices:
+            hint = suggest(value, action.choices, f"choose one of {', '.join(action.choices)}")
+            raise UsageError(f"'{value}' is not a choice for {action.metavar}", hint)
+
     @property
     def actions(self) -> list[argparse.Action]:
         return self._actions

@@ -95,7 +95,9 @@ def run_calls(
 
 def unreachable(call: Call, result: Result, hint: str) -> UnreachableError:
     said = text.tail("\n".join(result.err.splitlines()[:3]))
-    return UnreachableError(f"{call.name}: cannot reach or log in to '{call.remote}':{said}", hint)
+    return UnreachableError(f"cannot reach or log in to '{call.remote}':{said}", hint).about(
+        call.name
+    )
 
 
 def require(calls: Sequence[Call], jobs: int, events: Events, hint: str) -> list[Result]:

@@ -47,7 +47,7 @@ def scrub_environment() -> None:
 
 
 def distrust(worktree: str) -> None:
-    """Others can write this worktree, so git must run no program that lives in it."""
+    """Its files are a boxed agent's or a stranger's, so git must run no program among them."""
     _distrusted.add(worktree)
 
 
@@ -59,8 +59,12 @@ def _program() -> str:
     return found
 
 
+def skips_hooks(worktree: str) -> bool:
+    return worktree in _distrusted and _hooks_live_in(worktree)
+
+
 @cache
-def hooks_live_in(worktree: str) -> bool:
+def _hooks_live_in(worktree: str) -> bool:
     argv = [_program(), "config", "--type=path", "core.hooksPath"]
     hooks = process.run(argv, cwd=worktree).text
     return bool(hooks) and not os.path.isabs(hooks)
@@ -69,7 +73,7 @@ def hooks_live_in(worktree: str) -> bool:
 def argv_for(cwd: str, *args: str) -> list[str]:
     guard: tuple[str, ...] = ()
     if cwd in _distrusted:
-        guard = ("-c", "core.fsmonitor=false", *(NO_HOOKS if hooks_live_in(cwd) else ()))
+        guard = ("-c", "core.fsmonitor=false", *(NO_HOOKS if skips_hooks(cwd) else ()))
     return [_program(), *guard, *args]
 
 

@@ -4,12 +4,11 @@ from typing import NamedTuple
 
 from gitpolytree import parallel, text
 from gitpolytree.errors import PolyError, RefusedError, UsageError, combine
-from gitpolytree.git.run import git, hooks_live_in
+from gitpolytree.git.run import git, skips_hooks
 from gitpolytree.model import Member, Record
 from gitpolytree.ops import lookup
 from gitpolytree.ops.context import Context
 from gitpolytree.sets import assess
-from gitpolytree.sets.store import was_boxed
 
 
 class Committed(NamedTuple):
@@ -54,9 +53,9 @@ def commit(
         )
 
     def make(member: Member) -> str:
-        if was_boxed(record) and hooks_live_in(member.path):
+        if skips_hooks(member.path):
             ctx.events.warn(
-                f"{member.name}: its hooks are not run, because the sandbox could edit them"
+                f"{member.name}: its hooks are not run, because a sandbox or a fork could edit them"
             )
         with ctx.events.step(member.name, "committing"):
             if untracked:

@@ -11,7 +11,6 @@ from gitpolytree.errors import RefusedError
 from gitpolytree.events import Events
 from gitpolytree.git import layout
 from gitpolytree.model import Member, Repo
-from gitpolytree.provision.trust import Trust
 from gitpolytree.sets.store import Journal, Store, enclosing_root, fold
 
 _NETWORK_JOBS = 16
@@ -60,9 +59,6 @@ class Context:
     def store(self) -> Store:
         default = enclosing_root(self.cwd) or os.path.expanduser(self.config.get("root"))
         return Store(self.config.given("root") or default)
-
-    def trust(self, granted: bool, remember: bool = True) -> Trust:
-        return Trust(self.store.path("trust"), self.events, granted, remember)
 
     @property
     def asked_jobs(self) -> int:

@@ -131,7 +131,7 @@ def plan(ctx: Context, record: Record, options: Options, run: bool = True) -> Pl
     """Also writes the files that the launch refers to. Unless `run`, consent is not remembered."""
     agent = check(ctx, record, options, must_exist=run)
     host, kind = host_of(record, options.host), boxes.kind_for(ctx, record, options.sandbox)
-    trust = ctx.trust(options.trust, remember=run)
+    trust = ctx.store.trust(ctx.events, options.trust, remember=run)
     usable = [member for member in record.members if layout.health(member.path) == "ok"]
     for member in record.members:
         if member not in usable:

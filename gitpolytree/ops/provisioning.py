@@ -65,7 +65,7 @@ def _runner(ctx: Context, record: Record, member: Member, box: boxes.Entry) -> R
 
 def provision(ctx: Context, record: Record, granted: bool, sandbox: str | None = None) -> Outcome:
     """Do whatever is due in each writable member. The caller holds the set's lock."""
-    trust = ctx.trust(granted)
+    trust = ctx.store.trust(ctx.events, granted)
     members = [m for m in record.writable if layout.health(m.path) == "ok"]
     ctx.configs_of(members)
     members = [member for member in members if _may_run(ctx, record, member, trust)]
@@ -94,7 +94,7 @@ def provision(ctx: Context, record: Record, granted: bool, sandbox: str | None =
 def run_hooks(
     ctx: Context, record: Record, key: str, members: Sequence[Member], sandbox: str | None = None
 ) -> None:
-    trust = ctx.trust(False)
+    trust = ctx.store.trust(ctx.events, granted=False)
     hooked = [m for m, c in zip(members, ctx.configs_of(members), strict=True) if c.all(key)]
     if not (hooked := [member for member in hooked if _may_run(ctx, record, member, trust)]):
         return

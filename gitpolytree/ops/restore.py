@@ -90,8 +90,10 @@ def _bring_back(ctx: Context, entry: Entry) -> Record:
     store.begin("restore", entry.record, entry=entry.name)
     try:
         entry = put_back.make_whole(entry, ctx.jobs)
-    except BaseException:
+    except BaseException as error:
         store.end(entry.record)
+        if isinstance(error, PolyError):
+            error.hint = f"nothing was restored; its files are in {entry.path}/files"
         raise
     with process.uninterrupted():
         if entry.whole:

@@ -171,12 +171,10 @@ def _carry_on(record: Record, member: Member, move: Move) -> Move:
         raise RefusedError(f"it is no longer on '{move.branch}'", "switch back, or use --abort")
     else:
         args = _command(member, move)
-    if args:
-        with readonly.lifted(member):
-            result = attempt(member.path, *args, env=_NO_EDITOR)
-            if result.code:
-                raise failure(args, result)
-            submodules.follow(member.path, move.before)
+    with readonly.lifted(member):
+        if args and (result := attempt(member.path, *args, env=_NO_EDITOR)).code:
+            raise failure(args, result)
+        submodules.follow(member.path, move.before)
     return move._replace(after=git(member.path, "rev-parse", "HEAD").text)
 
 
@@ -216,6 +214,16 @@ def _advance(ctx: Context, record: Record, moves: list[Move]) -> Synced:
     return Synced(record, moves, conflicts, error)
 
 
+def _is_as_sync_left_it(member: Member, move: Move, seen: assess.Glance) -> bool:
+    if seen.operation or seen.branch != move.branch:
+        return False
+    if move.after:
+        return seen.changes.head == move.after
+    # It was finished with plain git: then that must be the last thing the branch did.
+    previous = attempt(member.path, "rev-parse", "-q", "--verify", "@{1}").text
+    return previous == move.before and refs.is_ancestor(member.path, move.onto, "HEAD")
+
+
 def abort(ctx: Context, word: str | None) -> Synced:
     def check(move: Move) -> None:
         member = members[move.name]
@@ -223,9 +231,7 @@ def abort(ctx: Context, word: str | None) -> Synced:
             return
         seen = assess.glance(member)
         head = seen.changes.head
-        if head != move.before and (
-            seen.operation or seen.branch != move.branch or head != (move.after or head)
-        ):
+        if head != move.before and not _is_as_sync_left_it(member, move, seen):
             hint = f"finish the sync instead: {text.command('sync', record.name, '--continue')}"
             raise RefusedError("it has new work since the sync, which going back would drop", hint)
         if head and head != move.before:

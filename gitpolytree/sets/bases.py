@@ -78,7 +78,7 @@ class RepoView:
             return (self._spec if self._spec.startswith("refs/heads/") else commit), commit
         raise NotFoundError(
             f"the base '{self._spec}' is not a branch, tag or commit here",
-            f"give this repo its own base: -r {self.name}:BASE",
+            "check its spelling, or give a repo its own base with -r REPO:BASE",
         )
 
     def _default_base(self) -> tuple[str, str]:

@@ -7,9 +7,11 @@ from os.path import dirname, isdir, join
 from typing import Any, NamedTuple
 
 from gitpolytree import files
+from gitpolytree.events import Events
 from gitpolytree.git import run as git_run
 from gitpolytree.git.layout import git_dir
 from gitpolytree.model import Record
+from gitpolytree.provision.trust import Trust
 from gitpolytree.sets import stored
 
 LONGEST_NAME = 200
@@ -86,10 +88,14 @@ class Store:
             here = self.blank(record.name, record.branch)
             members = tuple(m._replace(path=join(here.path, m.name)) for m in record.members)
             record = record._replace(path=here.path, state_dir=here.state_dir, members=members)
-        if was_boxed(record):
-            for member in record.members:
+        boxed, trust = was_boxed(record), self.trust(Events(), granted=False)
+        for member in record.members:
+            if boxed or trust.is_stranger(member):
                 git_run.distrust(member.path)
         return record
+
+    def trust(self, events: Events, granted: bool, remember: bool = True) -> Trust:
+        return Trust(self.path("trust"), events, granted, remember)
 
     def save(self, record: Record) -> None:
         if not record.discovered:

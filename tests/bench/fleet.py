@@ -93,6 +93,11 @@ class Fleet:
             server = f"sleep {seconds}; git-upload-pack" if seconds else "git-upload-pack"
             self.run("git", "-C", self.code / name, "config", "remote.origin.uploadpack", server)
 
+    def move_bases(self):
+        steps = "echo 1 >> pkg0/mod0/f2.py; git commit -qam base; git push -q"
+        for name in self.names:
+            self.run("sh", "-c", steps, cwd=self.code / name)
+
     def empty_trash(self):
         subprocess.run(["rm", "-rf", self.home / "polytree/.poly/trash"])
 

@@ -33,13 +33,7 @@ def work_in(fleet, name="f"):
     """A pushed commit, an edit and a new file in each member, and a base that has moved on."""
     fleet.poly("run", "--set", name, "sh", "-c", "echo 1 >> pkg0/mod0/f1.py; git commit -qam work")
     fleet.poly("push", name)
-    for repo in fleet.names:
-        fleet.run(
-            "sh",
-            "-c",
-            "echo 1 >> pkg0/mod0/f2.py; git commit -qam base; git push -q",
-            cwd=fleet.code / repo,
-        )
+    fleet.move_bases()
     fleet.poly("run", "--set", name, "sh", "-c", "echo 2 >> pkg0/mod0/f3.py; echo 3 > new.py")
     time.sleep(1.1)
     fleet.poly("run", "--set", name, "git", "status")

@@ -84,13 +84,7 @@ def a_feature(fleet):
     time.sleep(1.1)
     step("list", "list")
     step("commit", "commit", "--set", "f", "-am", "work")
-    for repo in fleet.names:
-        fleet.run(
-            "sh",
-            "-c",
-            "echo 1 >> pkg0/mod0/f2.py; git commit -qam base; git push -q",
-            cwd=fleet.code / repo,
-        )
+    fleet.move_bases()
     for label in ("status", "diff", "paths"):
         step(label)
     step("link --print", "link", "f", "--print")

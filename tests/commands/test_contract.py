@@ -6,7 +6,7 @@ import subprocess
 
 from gitpolytree.cli.table import COMMANDS
 
-from support.world import script, write
+from support.world import linux_only, script, write
 
 SET_FIELDS = {
     "name",
@@ -113,6 +113,8 @@ def test_mistakes_get_the_nearest_real_thing(world):
     cases = {
         ("stauts",): "status",
         ("ls",): "list",
+        ("rm", "out"): "checkout",
+        ("link", "--sandbox", "dokcer"): "docker",
         ("status", "chekcout"): "checkout",
         ("new", "x", "-r", "wbe"): "web",
         ("new", "x", "--agent", "claud"): "claude",
@@ -140,6 +142,14 @@ def test_a_closed_pipe_ends_quietly(world):
         assert child.returncode == 141
 
 
+@linux_only
+def test_odd_streams(world):
+    world.pair()
+    world.run("sh", "-c", "git-poly new f --no-launch <&-")
+    assert "No space left" in world.run("sh", "-c", "git-poly list >/dev/full", code=1).stderr
+
+
+@linux_only
 def test_file_names_that_are_not_utf8(world):
     world.pair()
     write(world.new("f") / "api/caf\udce9")

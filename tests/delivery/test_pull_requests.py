@@ -1,6 +1,8 @@
 """The real gh and glab, against a stand-in for their servers."""
 
-from support.world import write
+import os
+
+from support.world import script, write
 
 ODD = '-t "quoted" $(touch pwned) `x`; größe'
 
@@ -107,6 +109,21 @@ def test_a_fork_gets_nothing_until_it_is_trusted(world, forge):
     assert (
         world.head(world.base / "forks/api.git", "main") == fix != world.head(world.remote("api"))
     )
+
+
+def test_a_forks_own_git_hooks_are_never_run_for_it(world, forge):
+    world.git(forge.repo("api"), "config", "core.hooksPath", ".githooks")
+    seed = world.teammate("api", "scratch")
+    for hook in ("post-index-change", "post-checkout", "reference-transaction"):
+        script(seed / ".githooks" / hook, "touch ~/ran")
+    world.git(seed, "add", "-A")
+    forge.add_from_fork("api", "theirs", {"x": "1"})
+    world.upstream("api", {"y": "1"})
+    world.poly("new", "--pr", "1", "--no-launch")
+    os.utime(world.root / "theirs/api/README", (1, 1))
+    for command in (["list"], ["status"], ["diff"], ["sync"], ["rename", "g"], ["rm", "-y"]):
+        world.poly(*command, cwd=world.root / "theirs")
+    assert not (world.home / "ran").exists()
 
 
 def test_a_week(world, forge):

@@ -82,6 +82,19 @@ def test_a_rebase_that_was_finished_by_hand(world, folder):
     world.poly("sync", "f")
 
 
+@pytest.mark.parametrize("more_work", [False, True])
+def test_abort_after_a_rebase_that_was_finished_by_hand(world, folder, more_work):
+    before = heads(world, folder)
+    world.poly("sync", "f", code=5)
+    world.git(folder / "api", "commit", "-qam", "resolved")
+    world.git(folder / "api", "rebase", "--continue")
+    if more_work:
+        world.commit(folder / "api", {"later": "1"})
+        before = heads(world, folder)
+    world.poly("sync", "f", "--abort", code=5 if more_work else 0)
+    assert heads(world, folder) == before
+
+
 def test_a_rewritten_base_is_not_replayed(world):
     world.repo("api")
     world.upstream("api", {"first": "draft"}, "stacked")

@@ -89,8 +89,8 @@ def run(args: argparse.Namespace, ctx: Context, console: Console) -> int:
         return launching.start(ctx, console, record, _carried(args, ctx, record))
     elif not args.json:
         launching.send_shell_to(f"{record.path}/{record.host}")
-        link = text.command("link", record.name)
-        console.note(f"The set is ready in {files.shorten(record.path)}; start an agent: {link}")
+        console.note(f"The set is ready in {files.shorten(record.path)}")
+        console.note(f"To start an agent on it: {text.command('link', record.name)}")
     return 0
 
 

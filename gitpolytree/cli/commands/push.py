@@ -44,7 +44,10 @@ def run(args: argparse.Namespace, ctx: Context, console: Console) -> None:
             )
         else:
             outcome = Styled("not pushed", "red")
-        rows.append([Styled(each.name, "bold"), outcome])
+        opens = args.dry_run and args.pr and not each.skipped
+        rows.append(
+            [Styled(each.name, "bold"), outcome, "and open or link its pull request" * opens]
+        )
     # Addresses stand on lines of their own, so that they are never wrapped.
     console.report(schema.pushed(result), [*console.columns(rows, "  "), *result.pulls.values()])
     if result.failure:

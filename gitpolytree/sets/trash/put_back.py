@@ -57,8 +57,8 @@ def make_whole(entry: Entry, jobs: int) -> Entry:
 
     def prepare(item: Item) -> Item:
         objects.give_back(entry, item)
-        if item.head and not refs.has_commits(item.member.source, item.head):
-            raise PolyError(f"the commit {item.head[:7]} is gone")
+        if item.head and not refs.commit_of(item.member.source, item.head):
+            raise PolyError(f"its commit {item.head[:7]} has gone from the clone's history")
         rebuild.fill_in(entry, item)
         return item._replace(rebuild=(), copies=())
 
