@@ -119,9 +119,12 @@ def start(ctx: "Context", console: Console, record: Record, options: "Options") 
             os.isatty(0) and sys.stdout.isatty(),
         )
         env = {**without_virtualenv(), "PWD": wrapped.cwd, **wrapped.env}
-        started = lambda pid: live.register(record, pid, planned.agent.name)  # noqa: E731
         code = process.attach(
-            wrapped.argv, cwd=wrapped.cwd, env=env, inherit=wrapped.inherit, started=started
+            wrapped.argv,
+            cwd=wrapped.cwd,
+            env=env,
+            inherit=wrapped.inherit,
+            started=lambda pid: live.register(record, pid, planned.agent.name),
         )
     if stay and code not in (129, 143):  # not when the terminal has gone, or we were told to stop
         enter_shell(console, record, planned.launch.cwd)

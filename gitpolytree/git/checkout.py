@@ -9,6 +9,10 @@ from gitpolytree.errors import PolyError
 from gitpolytree.git import layout, status
 from gitpolytree.git.run import NO_HOOKS, GitError, argv_for, git
 
+_FAILED_FILTER = re.compile(
+    r"""smudge filter (\S+) failed|([\w-]+) filter-process|filter '"?([^\s"']+)"""
+)
+
 
 def fill(worktree: str, commit: str, workers: int = 1) -> None:
     """Make files and index match the commit. No ref moves and no hook runs."""
@@ -25,9 +29,10 @@ def fill(worktree: str, commit: str, workers: int = 1) -> None:
             commit,
         )
     except GitError as error:
-        if match := re.search(r"smudge filter (\S+) failed|external filter '(\S+)", error.message):
-            name = (match[1] or match[2]).strip("'\"")
-            error.hint = f"install or unlock the '{name}' filter, then try again"
+        if match := _FAILED_FILTER.search(error.message):
+            error.hint = (
+                f"install or unlock the '{match[match.lastindex or 0]}' filter, then try again"
+            )
         raise
 
 

@@ -35,6 +35,10 @@ def kind_for(ctx: Context, record: Record, asked: str | None = None) -> str:
     return asked or record.sandbox or _strictest(ctx, record, "sandbox", SANDBOXES)
 
 
+def network_for(ctx: Context, record: Record) -> str:
+    return _strictest(ctx, record, "network", NETWORKS)
+
+
 def with_sandbox(ctx: Context, record: Record) -> Record:
     """Record a sandbox that the config asks for, once it is known to work here."""
     kind = kind_for(ctx, record)
@@ -62,16 +66,11 @@ def backend(ctx: Context, record: Record, kind: str) -> "Backend":
     """Raises unless the sandbox can give all its guarantees."""
     found = make_backend(kind)
     found.check()
-    if _strictest(ctx, record, "network", NETWORKS) == "allow":
+    if network_for(ctx, record) == "allow":
         from gitpolytree.sandboxes import proxy
 
         proxy.check(ctx.config.all("allowHost"))
     return found
-
-
-def unboxed_network_limit(ctx: Context, record: Record) -> str | None:
-    network = _strictest(ctx, record, "network", NETWORKS)
-    return None if network == "open" else network
 
 
 def _boxed(record: Record) -> list[Member]:
@@ -83,8 +82,11 @@ def collect(ctx: Context, record: Record) -> None:
     from gitpolytree.sandboxes import collecting
 
     running = bool(live.agents(record))
-    work = lambda m: collecting.collect(m, record.member_state(m.name, "box"), running, ctx.events)  # noqa: E731
-    parallel.run_all(work, _boxed(record), ctx.jobs)
+
+    def bring_back(member: Member) -> None:
+        collecting.collect(member, record.member_state(member.name, "box"), running, ctx.events)
+
+    parallel.run_all(bring_back, _boxed(record), ctx.jobs)
 
 
 def _label(record: Record) -> str:
@@ -126,73 +128,17 @@ class Entry(ExitStack):
         return chosen.wrap(box, launch._replace(env=env, inherit=passed), terminal)
 
     def _make(self) -> "tuple[Backend, Box]":
-        from gitpolytree.agents.table import login_path
-        from gitpolytree.provision.installers import INSTALLERS
-        from gitpolytree.sandboxes import furnishing, proxy
-        from gitpolytree.sandboxes.base import Box, Mount
-        from gitpolytree.sandboxes.container import Container
+        from gitpolytree.ops.box_contents import assemble
 
-        ctx, record, agent = self.ctx, self.record, self.agent
+        ctx, record = self.ctx, self.record
         chosen = backend(ctx, record, self.kind)
-        members = [member for member in record.members if layout.health(member.path) == "ok"]
-        repos = [path for m in members for path in (m.source, m.path, layout.common_dir(m.source))]
-        image = (
-            chosen.image(ctx.config, [ctx.store.root, *repos], ctx.events)
-            if isinstance(chosen, Container)
-            else ""
-        )
         files.write(record.state("box", self.kind), "")
-        for member in members:
+        for member in record.members:
             git_run.distrust(member.path)
         collect(ctx, record)
         self.callback(self._leave)
-        running = bool(live.agents(record))
-
-        def furnish(member: Member) -> tuple[list[Mount], dict[str, str]]:
-            return furnishing.member_mounts(
-                member, record.member_state(member.name, "box"), ctx.config_of(member), running
-            )
-
-        furnished = parallel.run_all(furnish, members, ctx.jobs)
-        home = record.state("box", "home")
-        logins = {name: login_path(agent, name) for name in agent.login_files} if agent else {}
-        furnishing.furnish_home(home, ctx.config, logins)
-        os.makedirs(record.generated_dir, exist_ok=True)
-        mounts = [Mount(record.path or record.generated_dir), Mount(home, True)]
-        mounts += [Mount(path) for path in ctx.config.all("sandboxRead") if os.path.exists(path)]
-        mounts += [mount for own, _ in furnished for mount in own]
-        network = _strictest(ctx, record, "network", NETWORKS)
-        door = (
-            self.enter_context(proxy.running(ctx.config.all("allowHost")))
-            if network == "allow"
-            else None
-        )
-        mounts += [Mount(os.path.dirname(door.socket))] if door else []
-        tools = {"git", "socat", *(installer.tool for installer in INSTALLERS)}
-        programs = furnishing.program_paths([*(agent.cmd[:1] if agent else ()), *sorted(tools)])
-        return chosen, Box(
-            _label(record),
-            record.state("box"),
-            home,
-            mounts,
-            [
-                p
-                for p in programs
-                if not any(
-                    files.is_within(p, r) or files.is_within(r, p) for r in (ctx.store.root, *repos)
-                )
-            ],
-            [
-                os.path.realpath(os.path.expanduser("~")),
-                ctx.store.root,
-                *(member.source for member in members),
-            ],
-            {path: folder for _, folders in furnished for path, folder in folders.items()},
-            furnishing.caches(),
-            network,
-            door,
-            image,
-        )
+        network = network_for(ctx, record)
+        return chosen, assemble(ctx, record, self.agent, chosen, _label(record), network, self)
 
     def _leave(self) -> None:
         with process.uninterrupted():

@@ -70,6 +70,11 @@ class Context:
         return self.asked_jobs or min(2 * process.cores(), 32)
 
     @property
+    def command_jobs(self) -> int:
+        """For the user's commands, which mostly wait."""
+        return self.asked_jobs or max(self.jobs, 8)
+
+    @property
     def network_jobs(self) -> int:
         return self.asked_jobs or _NETWORK_JOBS
 

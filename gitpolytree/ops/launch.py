@@ -1,16 +1,15 @@
 """Working out how an agent starts on a set."""
 
-import json
 import os
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from gitpolytree import files, process, text
-from gitpolytree.agents import base, brief, sibling_code, table
-from gitpolytree.agents.base import Agent, Scene, Server
+from gitpolytree.agents import base, brief, table
+from gitpolytree.agents.base import Agent, Scene
 from gitpolytree.errors import NotFoundError, RefusedError, UsageError
 from gitpolytree.git import layout
 from gitpolytree.model import Launch, Member, Record
-from gitpolytree.ops import boxes, lookup
+from gitpolytree.ops import boxes, lookup, offers
 from gitpolytree.ops.context import Context
 from gitpolytree.provision.trust import Trust
 
@@ -87,39 +86,6 @@ def host_of(record: Record, asked: str | None) -> Member:
     return host
 
 
-def _sibling_code(
-    ctx: Context, member: Member, agent: Agent, trust: Trust
-) -> tuple[dict[str, Any], dict[str, Any], list[str]]:
-    """The servers and hooks to run, and words for those that stay off."""
-    try:
-        found = {
-            "servers": sibling_code.read_servers(member),
-            "hooks": sibling_code.read_hooks(member),
-        }
-    except UsageError as error:
-        return {}, {}, [error.message]
-    words = {"servers": "MCP servers", "hooks": "hooks"}
-    off = [
-        f"{words[kind]} ({agent.name} cannot be given them)"
-        for kind in found
-        if found[kind] and kind not in agent.runs
-    ]
-    servers, hooks = (found[kind] if kind in agent.runs else {} for kind in found)
-    if not (lines := sibling_code.describe(servers, hooks)):
-        return {}, {}, off
-    content = ["agent", json.dumps([servers, hooks]), *sibling_code.scripts(member, lines)]
-    standing = member.origin != "fork" and ctx.config_of(member).flag("trust")
-    question = (
-        ""
-        if trust.is_stranger(member)
-        else f"{member.name} wants these to run along with {agent.name}. Allow them?"
-    )
-    if standing or trust.allows(member, content, question, lines):
-        return servers, hooks, off
-    waiting = text.listing(words[kind] for kind in agent.runs if found[kind])
-    return {}, {}, [*off, f"{waiting} (until --trust)"]
-
-
 def _git_paths(member: Member) -> list[str]:
     """Not config and hooks, through which an agent could run code outside its sandbox."""
     common = layout.common_dir(member.path)
@@ -127,87 +93,61 @@ def _git_paths(member: Member) -> list[str]:
     return [layout.require_git_dir(member.path), *filter(os.path.isdir, shared)]
 
 
+def _usable(ctx: Context, record: Record, trust: Trust, boxed: bool) -> list[Member]:
+    usable = []
+    for member in record.members:
+        if (health := layout.health(member.path)) != "ok":
+            ctx.events.warn(f"{member.name} is left out: it is {health}; see `git poly doctor`")
+        elif not boxed and trust.is_stranger(member):
+            again = text.command("link", record.name)
+            raise RefusedError(
+                f"{member.name} is code from a fork, so no agent starts on it without a sandbox",
+                f"read it, then: {again} --trust\nor keep it in a box: {again} --sandbox os",
+            )
+        else:
+            usable.append(member)
+    return usable
+
+
 def plan(ctx: Context, record: Record, options: Options, run: bool = True) -> Planned:
     """Also writes the files that the launch refers to. Unless `run`, consent is not remembered."""
     agent = check(ctx, record, options, must_exist=run)
     host, kind = host_of(record, options.host), boxes.kind_for(ctx, record, options.sandbox)
-    trust = ctx.store.trust(ctx.events, options.trust, remember=run)
-    usable = [member for member in record.members if layout.health(member.path) == "ok"]
-    for member in record.members:
-        if member not in usable:
-            ctx.events.warn(
-                f"{member.name} is left out: its worktree is {layout.health(member.path)}; "
-                "see `git poly doctor`"
-            )
-        elif kind == "none" and trust.is_stranger(member):
-            again = text.command("link", record.name)
-            hint = f"read it, then: {again} --trust\nor keep it in a box: {again} --sandbox os"
-            raise RefusedError(
-                f"{member.name} is code from a fork, so no agent starts on it without a sandbox",
-                hint,
-            )
-    if kind == "none" and (limit := boxes.unboxed_network_limit(ctx, record)):
-        ctx.events.warn(f"poly.network is {limit}, but only a sandbox can enforce that")
-    loads: dict[str, list[str]] = {}
-    off: dict[str, list[str]] = {}
-    quoted, servers, hooks, taken = {}, [], [], set[str]()
-    for member in usable:
-        is_host = member == host
-        native, quoted[member.name] = brief.instructions(
-            member, agent.host_reads if is_host else agent.sibling_reads, is_host
-        )
-        loads[member.name] = [
-            *native[: 1 if is_host else None],
-            *(f"{name} (in the brief)" for name in quoted[member.name]),
-        ]
-        if not is_host:
-            specs, own_hooks, off[member.name] = _sibling_code(ctx, member, agent, trust)
-            servers += [
-                Server(sibling_code.unique_name(member, n, taken), member, s)
-                for n, s in specs.items()
-            ]
-            hooks += [(member, own_hooks)] if own_hooks else []
-            loads[member.name] += ["hooks"] if own_hooks else []
-    may_commit = ctx.config.flag("agentCommits") and kind == "none"
-    git_paths = [path for m in usable if may_commit and not m.reference for path in _git_paths(m)]
-    content = brief.compose(record, quoted, boxed=kind != "none")
+    boxed, trust = kind != "none", ctx.store.trust(ctx.events, options.trust, remember=run)
+    members = _usable(ctx, record, trust, boxed)
+    if not boxed and (network := boxes.network_for(ctx, record)) != "open":
+        ctx.events.warn(f"poly.network is {network}, but only a sandbox can enforce that")
+    offered = offers.gather(ctx, members, host, agent, trust)
+    committing = members if ctx.config.flag("agentCommits") and not boxed else []
     scene = Scene(
-        record._replace(members=(*usable,)),
-        host,
-        content,
-        servers,
-        hooks,
-        git_paths,
-        (*agent.cmd, *options.args),
+        record=record._replace(members=(*members,)),
+        host=host,
+        brief=brief.compose(record, {o.member.name: o.quoted for o in offered}, boxed),
+        servers=[server for offer in offered for server in offer.servers],
+        hooks=[(offer.member, offer.hooks) for offer in offered if offer.hooks],
+        git_paths=[path for m in committing if not m.reference for path in _git_paths(m)],
+        own_args=(*agent.cmd, *options.args),
     )
-    launch, extras = base.build(
-        agent, scene, _session(agent, options), options.args, options.prompt or record.prompt
-    )
+    prompt = options.prompt or record.prompt
+    launch, extras = base.build(agent, scene, _session(agent, options), options.args, prompt)
     os.makedirs(record.generated_dir, exist_ok=True)
-    for path, file_content in extras.files.items():
-        files.refresh(path, file_content)
-    for server in servers:
-        (off if server in extras.skipped else loads)[server.member.name].append(
-            f"server {server.name}"
-        )
-    return Planned(launch, agent, kind, _summary(scene, agent, kind, loads, off))
-
-
-def _summary(
-    scene: Scene, agent: Agent, kind: str, loads: dict[str, list[str]], off: dict[str, list[str]]
-) -> list[str]:
-    others = text.listing(member.name for member in scene.siblings)
+    for path, content in extras.files.items():
+        files.refresh(path, content)
+    summaries = ((offer.member.name, offer.summary(extras.skipped)) for offer in offered)
     lines = [
-        f"{agent.name} in {files.shorten(scene.host.path)}" + (f", with {others}" if others else "")
+        _headline(scene, agent, kind),
+        *(f"  {name}: {said}" for name, said in summaries if said),
     ]
-    lines[0] += "" if kind == "none" else f", in the {kind} sandbox"
-    for name, loaded in loads.items():
-        parts = [f"loads {', '.join(loaded)}"] if loaded else []
-        parts += [f"not loaded: {', '.join(off[name])}"] if off.get(name) else []
-        lines += [f"  {name}: {'; '.join(parts)}"] if parts else []
     if agent.name not in table.BUILT_IN:
         lines.append("  the brief is in the file that $POLY_BRIEF names")
-    return lines
+    return Planned(launch, agent, kind, lines)
+
+
+def _headline(scene: Scene, agent: Agent, kind: str) -> str:
+    parts = [f"{agent.name} in {files.shorten(scene.host.path)}"]
+    parts += [f"with {text.listing(m.name for m in scene.siblings)}"] if scene.siblings else []
+    parts += [f"in the {kind} sandbox"] if kind != "none" else []
+    return ", ".join(parts)
 
 
 def relaunch(record: Record, options: Options) -> Launch:

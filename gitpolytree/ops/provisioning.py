@@ -75,9 +75,7 @@ def provision(ctx: Context, record: Record, granted: bool, sandbox: str | None =
         ]
         results = parallel.attempt_all(Setup.prepare_files, setups, ctx.jobs)
         ready = [setup for setup, failure in zip(setups, results, strict=True) if not failure]
-        results += parallel.attempt_all(
-            Setup.run_commands, ready, ctx.asked_jobs or max(ctx.jobs, 8)
-        )
+        results += parallel.attempt_all(Setup.run_commands, ready, ctx.command_jobs)
     failure = None
     if failures := [result for result in results if result]:
         failure = PolyError(combine(failures).message).leaving(

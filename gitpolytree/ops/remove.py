@@ -127,7 +127,7 @@ def _refusal(risky: list[Removal]) -> RefusedError:
     again = text.command("rm", "--force", *(removal.record.name for removal in risky))
     if not risky[0].whole:
         again += "".join(f" -r {found.name}" for found in risky[0].checked)
-    hint = f"finish that work first, or move it to the trash as it is: {again}"
+    hint = f"finish that work first\nor move it to the trash as it is: {again}"
     return RefusedError("\n".join(lines), hint).leaving("Nothing was removed.")
 
 

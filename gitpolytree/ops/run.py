@@ -1,6 +1,6 @@
 """Run one command in each writable member."""
 
-import os
+import signal
 import threading
 from collections.abc import Callable, Sequence
 
@@ -24,37 +24,38 @@ def run(
     members = record.writable
     for member in members:
         lookup.require_healthy(record, member)
-    if "/" not in argv[0] and not process.which(argv[0]):
+    plain = without_virtualenv()
+    if "/" not in argv[0] and not process.which(argv[0], plain.get("PATH")):
         hint = "for shell syntax, use: git poly run -- sh -c 'COMMAND'"
         raise NotFoundError(f"'{argv[0]}' is not a program on PATH", hint)
+    # By way of env, a script that one member lacks is that member's failure, with its message.
+    command = ["env", "--", *argv] if "/" in argv[0] and "=" not in argv[0] else argv
     codes: dict[str, int] = {}
     waiting, turn = list(reversed(members)), threading.Lock()
 
-    def execute(member: Member) -> None:
-        env = {**without_virtualenv(), **record.environment(member), "PWD": member.path}
-        runnable = "/" not in argv[0] or process.which(os.path.join(member.path, argv[0]))
-        if attached:
-            show(member, None)
-            codes[member.name] = process.attach(argv, cwd=member.path, env=env) if runnable else 127
-            if codes[member.name] == 130:
-                raise KeyboardInterrupt
-            return
-        with (
-            open(os.path.join(scratch, member.name), "ab") as out,
-            ctx.events.step(member.name, "running"),
-        ):
-            code = (
-                process.run(
-                    argv, cwd=member.path, env=env, stdout=out, merge=True, session=True
-                ).code
-                if runnable
-                else 127
+    def environment(member: Member) -> process.Env:
+        return {**plain, **record.environment(member), "PWD": member.path}
+
+    def on_terminal(member: Member) -> None:
+        show(member, None)
+        codes[member.name] = process.attach(command, cwd=member.path, env=environment(member))
+        if codes[member.name] == 128 + signal.SIGINT:
+            raise KeyboardInterrupt
+
+    def captured(member: Member) -> None:
+        with open(f"{scratch}/{member.name}", "ab") as out, ctx.events.step(member.name, "running"):
+            env = environment(member)
+            result = process.run(
+                command, cwd=member.path, env=env, stdout=out, merge=True, session=True
             )
         with turn:
-            codes[member.name] = code
+            codes[member.name] = result.code
             while waiting and waiting[-1].name in codes:
-                show(waiting[-1], os.path.join(scratch, waiting.pop().name))
+                ready = waiting.pop()
+                show(ready, f"{scratch}/{ready.name}")
 
     with files.temporary_folder() as scratch:
-        parallel.run_all(execute, members, 1 if attached else ctx.asked_jobs or max(ctx.jobs, 8))
+        parallel.run_all(
+            on_terminal if attached else captured, members, 1 if attached else ctx.command_jobs
+        )
     return {member.name: codes[member.name] for member in members}

@@ -245,6 +245,8 @@ def abort(ctx: Context, word: str | None) -> Synced:
             git(member.path, move.how, "--abort")
         elif (head := git(member.path, "rev-parse", "HEAD").text) != move.before:
             with readonly.lifted(member):
+                # A chmod has dated the index, and `reset --keep` would take that for edits.
+                attempt(member.path, "update-index", "-q", "--refresh")
                 git(member.path, "reset", "--quiet", "--keep", move.before)
                 submodules.follow(member.path, head)
         return move._replace(after=move.before)

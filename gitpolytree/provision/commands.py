@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import sys
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -18,9 +19,10 @@ def without_virtualenv() -> dict[str, str | None]:
     changes: dict[str, str | None] = {"VIRTUAL_ENV": None, "UV_PROJECT_ENVIRONMENT": None}
     if active := os.environ.get("VIRTUAL_ENV"):
         own = os.path.normpath(os.path.join(active, "bin"))
-        changes["PATH"] = os.pathsep.join(
-            p for p in os.get_exec_path() if os.path.normpath(p) != own
-        )
+        path = [folder for folder in os.get_exec_path() if os.path.normpath(folder) != own]
+        # If we are installed in it, it goes last, so that `git poly` is still found.
+        path += [own] if own == os.path.dirname(sys.executable) else []
+        changes["PATH"] = os.pathsep.join(path)
     return changes
 
 

@@ -261,10 +261,11 @@ def test_a_signal_undoes_everything(world, number, stuck_in):
     world.assert_nothing_made(api, web)
 
 
-def test_a_missing_filter_is_named(world):
+@pytest.mark.parametrize(("key", "verb"), [("smudge", "smudge"), ("process", "filter-process")])
+def test_a_missing_filter_is_named(world, key, verb):
     api = world.repo("api")
     web = world.repo("web", {".gitattributes": "secret filter=crypt\n", "secret": "1"})
-    world.git(web, "config", "filter.crypt.smudge", "no-such-crypt smudge")
+    world.git(web, "config", f"filter.crypt.{key}", f"no-such-crypt {verb}")
     world.git(web, "config", "filter.crypt.required", "true")
     assert "crypt' filter" in world.poly("new", "f", "--no-launch", code=1).stderr
     world.assert_nothing_made(api, web)

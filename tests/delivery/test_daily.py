@@ -159,6 +159,9 @@ def test_run_keeps_each_repos_output_together_and_names_failures_last(world, fol
     result = world.poly("run", "--", "sh", "-c", line, "$(text)", cwd=folder, code=1)
     assert result.stdout == "== api\napi $(text)\nlate\n== web\nweb $(text)\n"
     assert result.stderr == "error: failed in api (exit code 3)\n"
+    script(folder / "web/check", "echo checked")
+    result = world.poly("run", "./check", cwd=folder, code=1)
+    assert "checked" in result.stdout and "api (exit code 127)" in result.stderr
     assert "sh -c" in world.poly("run", "ls | wc", cwd=folder, code=3).stderr
 
 

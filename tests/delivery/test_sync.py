@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from support.world import write
@@ -59,6 +61,7 @@ def test_abort_returns_every_member_and_keeps_edits(world, folder, how):
     before = [world.state(folder / name) for name in ("api", "web", "docs")]
     world.poly("sync", "f", *how, code=5)
     write(folder / "api/README", "an hour of resolving\n")
+    os.utime(folder / "docs/x", (1, 1))
     world.poly("sync", "f", "--abort")
     assert [world.state(folder / name) for name in ("api", "web", "docs")] == before
     (rescued,) = world.root.glob(".poly/sets/f/members/api/rescued/*/README")

@@ -11,7 +11,7 @@ from support.world import PROJECT, World, write
 
 # Rich's own frame fetches a font; this one stands alone.
 FRAME = """\
-<svg viewBox="0 0 {width} {height}" xmlns="http://www.w3.org/2000/svg">
+<svg viewBox="0 0 {width} {height}" xmlns="http://www.w3.org/2000/svg" xml:space="preserve">
 <style>.{unique_id}-matrix {{ font-family: monospace; font-size: {char_height}px; }}
 {styles}</style>
 <defs>{lines}</defs>{chrome}
