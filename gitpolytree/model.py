@@ -27,7 +27,6 @@ class Member(NamedTuple):
     made_branch: bool = False
     origin: str = "own"  # whose code it began as: own, branch or fork
     port: int | None = None
-    rebased_from: tuple[str, ...] = ()  # tips that `sync` rewrote since the last push
 
     @property
     def reference(self) -> bool:

@@ -11,7 +11,7 @@ from gitpolytree.model import Member, Record
 from gitpolytree.ops import fetching, lookup
 from gitpolytree.ops.context import Context
 from gitpolytree.process import Result
-from gitpolytree.sets import assess, progress
+from gitpolytree.sets import assess, progress, rewrites
 from gitpolytree.sets.names import is_placeholder
 
 _VERDICT = re.compile(r"^(.)\t[^\t]*\t(.*)$", re.M)
@@ -98,7 +98,7 @@ def _answered(result: Result) -> bool:
     return bool(_VERDICT.search(result.text))
 
 
-def _judge(push: Push, call: remote.Call, result: Result) -> Push:
+def _judge(record: Record, push: Push, call: remote.Call, result: Result) -> Push:
     """From a forced dry run, which names the remote's commit when ours does not contain it."""
     if not _answered(result):
         raise remote.unreachable(call, result, "check the network and your login, then push again")
@@ -109,7 +109,7 @@ def _judge(push: Push, call: remote.Call, result: Result) -> Push:
         # Only what our own sync rewrote may be replaced; anything else is someone's new work.
         if known and any(
             refs.commit_of(member.source, old) and refs.is_ancestor(member.source, known, old)
-            for old in member.rebased_from
+            for old in rewrites.read(record, member.name)
         ):
             push = push._replace(action="force", lease=known)
         elif flag in "+!":
@@ -124,14 +124,14 @@ def _judge(push: Push, call: remote.Call, result: Result) -> Push:
     return push
 
 
-def _check_remotes(ctx: Context, pushes: list[Push]) -> list[Push]:
+def _check_remotes(ctx: Context, record: Record, pushes: list[Push]) -> list[Push]:
     calls = [
         _call(push, "checking", "--dry-run", "--force", "--no-verify", "--recurse-submodules=no")
         for push in pushes
     ]
     results = remote.run_calls(calls, ctx.network_jobs, ctx.events, _answered)
     answers = dict(zip(pushes, zip(calls, results, strict=True), strict=True))
-    return parallel.run_all(lambda push: _judge(push, *answers[push]), pushes, 1)
+    return parallel.run_all(lambda push: _judge(record, push, *answers[push]), pushes, 1)
 
 
 def _send(ctx: Context, pushes: list[Push]) -> list[Push | PolyError]:
@@ -198,7 +198,7 @@ def push(
                 record.writable,
                 ctx.jobs,
             )
-            due = _check_remotes(ctx, [plan for plan in plans if not plan.skipped])
+            due = _check_remotes(ctx, record, [plan for plan in plans if not plan.skipped])
             wanted = [plan.member for plan in plans if plan.action != "untouched"]
             known = pull_requests.look_up(ctx, wanted) if pull else {}
         except PolyError as error:
@@ -206,10 +206,10 @@ def push(
         results = [*due] if dry_run else _send(ctx, due)
         outcome = {p.name: p for p in (*plans, *due, *results) if isinstance(p, Push)}
         sent = [p for p in outcome.values() if p.done]
-        if sent:
-            ctx.store.save(
-                record := record.with_members(*(p.member._replace(rebased_from=()) for p in sent))
-            )
+        for each in sent:
+            rewrites.write(record, each.name, ())
+        if sent:  # with the remotes that they went to
+            ctx.store.save(record := record.with_members(*(each.member for each in sent)))
         pushed = Pushed(record, [*outcome.values()], {})
         if failures := [result for result in results if isinstance(result, PolyError)]:
             left = text.listing((p.name for p in due if not outcome[p.name].done), 20)

@@ -55,7 +55,13 @@ def find_worktree(ctx: Context, record: Record, member: Member, hints: Sequence[
         )
         return holder if moved else None
     places = _nearby([*hints, record.path, ctx.store.root, dirname(ctx.store.root), ctx.cwd])
-    return next((p for p in places if layout.pointer(join(p, ".git"), "gitdir: ") == admin), None)
+    # Its pointer to git's folder may be relative to where it was.
+    pointers = {
+        p: files.read_text(join(p, ".git")).removeprefix("gitdir: ").rstrip() for p in places
+    }
+    return next(
+        (p for p, to in pointers.items() if os.path.normpath(join(member.path, to)) == admin), None
+    )
 
 
 def reconnect(ctx: Context, record: Record, member: Member, clone: str) -> Record:

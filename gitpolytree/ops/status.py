@@ -11,7 +11,7 @@ from gitpolytree.model import Member, Record
 from gitpolytree.ops import fetching, lookup
 from gitpolytree.ops.context import Context
 from gitpolytree.provision import state
-from gitpolytree.sets import assess, progress
+from gitpolytree.sets import assess, progress, rewrites
 from gitpolytree.sets.assess import Glance
 from gitpolytree.sets.names import is_placeholder
 from gitpolytree.sets.progress import Progress
@@ -137,7 +137,7 @@ def _next_step(record: Record, rows: list[MemberStatus]) -> str:
         if (
             row.pushed
             and row.pushed[1]
-            and not row.member.rebased_from
+            and not rewrites.read(record, row.member.name)
             and row.progress.state != "merged"
         ):
             return text.git_command(row.member.path, "pull", "--rebase")

@@ -12,7 +12,7 @@ from gitpolytree.model import Member, Record
 from gitpolytree.ops import fetching, lookup
 from gitpolytree.ops.context import Context
 from gitpolytree.provision import submodules
-from gitpolytree.sets import assess, progress, readonly, stored
+from gitpolytree.sets import assess, progress, readonly, rewrites, stored
 
 _NO_EDITOR = {"GIT_EDITOR": "true", "GIT_SEQUENCE_EDITOR": "true"}
 
@@ -120,13 +120,9 @@ def sync(
         if dry_run:
             return Synced(record, moves, {})
         _save(record, moves)
-        members = [
-            member._replace(rebased_from=(*member.rebased_from, move.before))
-            if move.how == "rebase"
-            else member
-            for member, move in zip(record.members, moves, strict=True)
-        ]
-        ctx.store.save(record := record.with_members(*members))
+        for move in moves:
+            if move.how == "rebase":
+                rewrites.write(record, move.name, [*rewrites.read(record, move.name), move.before])
         return _advance(ctx, record, moves)
 
 
@@ -260,11 +256,9 @@ def abort(ctx: Context, word: str | None) -> Synced:
             raise error.leaving("Nothing was changed.") from None
         moves = parallel.run_all(take_back, moves, ctx.jobs)
         for move in moves:
-            member = members[move.name]
-            rebased = member.rebased_from[:-1] if move.how == "rebase" else member.rebased_from
-            record = record.with_members(
-                member._replace(base_start=move.old_base, rebased_from=rebased)
-            )
+            record = record.with_members(members[move.name]._replace(base_start=move.old_base))
+            if move.how == "rebase":
+                rewrites.write(record, move.name, rewrites.read(record, move.name)[:-1])
         ctx.store.save(record)
         files.discard(record.state("sync.json"))
     return Synced(record, moves, {})

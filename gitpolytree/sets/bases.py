@@ -33,8 +33,8 @@ class RepoView:
         """The remote and the branch that a base names. No branch means the default one."""
         spec = spec.removeprefix("refs/remotes/")
         for name in self.config.remotes:
-            if spec.startswith(f"{name}/"):
-                return name, spec.removeprefix(f"{name}/")
+            if files.is_within(spec, name):
+                return name, spec[len(name) + 1 :] or None
         return self.remote, spec or None
 
     def _tracking(self, branch: str | None) -> str:

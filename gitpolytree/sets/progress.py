@@ -50,6 +50,10 @@ def measure(
     if not ahead:
         landed = not is_pristine(member, tip) and _has_landed(member, branch, base)
         return Progress("merged" if landed else "untouched", 0, behind)
+    # A tag or commit never moves, so work begun on one can only land in the default branch.
+    fixed = member.trunk and not member.base.startswith("refs/")
+    if fixed and merged.is_merged(clone, tip, member.trunk, member.base_start):
+        return Progress("merged", ahead, behind)
     if not behind or not met:
         return Progress("open", ahead, behind)
     tree, conflicts = merged.trial_merge(clone, base, tip) if predict else (None, [])

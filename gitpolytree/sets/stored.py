@@ -44,7 +44,7 @@ def load_member(data: Mapping[str, Any]) -> Member:
     member = Member(**data)
     if not member.name or "/" in member.name or member.name[0] == "." or member.source[:1] != "/":
         raise ValueError(f"bad member {member.name!r}")
-    return member._replace(rebased_from=tuple(member.rebased_from))
+    return member
 
 
 def load_record(data: Mapping[str, Any]) -> Record:

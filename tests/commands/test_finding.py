@@ -65,6 +65,8 @@ def test_worktrees_made_by_hand_are_a_set(world):
     assert world.poly("paths", cwd=paths[1]).stdout.split() == [str(path) for path in paths]
     assert world.repos_in("status", "hand")["api"]["ahead"] == 1
     assert world.poly("diff", "hand", "--name-only").stdout == "api/x\n"
+    world.poly("push", "hand"), world.upstream("api", {"y": "1"}), world.poly("sync", "hand")
+    assert world.repos_in("push", "hand")["api"]["action"] == "force"
     calls = world.recorder("claude")
     world.poly("link", "hand")
     assert calls()[0]["argv"][0] == f"--add-dir={paths[1]}"

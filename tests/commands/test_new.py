@@ -133,6 +133,7 @@ def test_the_order_of_bases(world):
         "origin/main",
         "origin/hot",
     ]
+    assert bases("e", "-r", "api:origin") == ["origin/main"]
     world.git(api, "tag", "v1")
     assert bases("c", "-r", "api:v1") == [world.head(api)[:7]]
     assert (

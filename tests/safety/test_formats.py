@@ -19,7 +19,6 @@ MEMBER = {
     "made_branch": True,
     "origin": "own",
     "port": 20000,
-    "rebased_from": [],
 }
 RECORD = {
     "name": "f",

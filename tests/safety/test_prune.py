@@ -117,6 +117,14 @@ def test_open_work_on_another_branch_keeps_the_set(world, member):
     assert verdict(world) == (False, "not merged in api")
 
 
+def test_work_begun_on_a_tag_is_merged_once_the_default_branch_has_it(world):
+    world.git(world.repo("api"), "tag", "v1")
+    world.commit(world.new("f", "--base", "v1") / "api", {"fix": "1"})
+    assert not verdict(world)[0]
+    world.land("api", "f")
+    assert verdict(world) == (True, "merged in api")
+
+
 def test_a_base_that_was_merged_and_deleted(world):
     world.repo("api")
     world.upstream("api", {"first": "1"}, "stacked")

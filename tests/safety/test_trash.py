@@ -102,7 +102,9 @@ def test_a_record_that_cannot_be_read_is_reported_and_left(world, damage):
 
 
 @pytest.mark.parametrize("moved", ["clone", "worktree", "git-move", "root"])
-def test_doctor_repairs_what_was_moved(world, moved):
+@pytest.mark.parametrize("relative", ["false", "true"])
+def test_doctor_repairs_what_was_moved(world, moved, relative):
+    world.config("worktree.useRelativePaths", relative)
     api, _ = world.pair()
     folder = world.new("f")
     write(folder / "api/work")

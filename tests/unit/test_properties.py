@@ -123,7 +123,7 @@ def test_a_field_is_filled_in_once_and_a_command_can_be_pasted(value):
 
 
 def test_a_record_survives_being_stored(tmp_path):
-    member = Member("api", os.fsdecode(b"/caf\xe9"), "/set/api", "größe", rebased_from=("abc",))
+    member = Member("api", os.fsdecode(b"/caf\xe9"), "/set/api", "größe", port=20000)
     record = Record("it's", "/set", "/state", "größe", (member,), port_blocks=(20000,))
     stored.write(str(tmp_path / "record"), stored.dump_record(record))
     assert stored.read(str(tmp_path / "record"), stored.load_record) == record

@@ -67,7 +67,7 @@ def _row(row: "MemberStatus") -> list[Cell]:
         else f"at {short(member.base)}"
     )
     if made.state == "merged":
-        base = Styled(f"merged into {short(member.base)}", "green")
+        base = Styled("merged", "green")
     remote = "not pushed" if made.state == "open" else ""
     if row.pushed:
         counts = zip(row.pushed, ("to push", "to pull"), strict=True)

@@ -73,7 +73,7 @@ def put_back(store: Store, entry: Entry) -> None:
         if record.path:
             _return(join(entry.path, "folder"), record.path)
     parallel.run_all(lambda item: _member(entry, item), entry.items, process.cores())
-    if entry.phase == "returning":
+    if entry.phase == "returning" and not record.discovered:
         current = record._replace(members=()) if entry.whole else store.load(record.folder)
         store.save((current or record).with_members(*(item.member for item in entry.items)))
     entries.delete(entry.path)

@@ -157,7 +157,7 @@ def finish(store: Store, entry: Entry, jobs: int) -> set[str]:
     if entry.whole:
         files.discard(record.state("record.json"))
         moving.move(record.state_dir, join(entry.path, "state"))
-    elif current := store.load(record.folder):
+    elif not record.discovered and (current := store.load(record.folder)):
         gone = {item.name for item in entry.items}
         store.save(
             current._replace(members=tuple(m for m in current.members if m.name not in gone))
