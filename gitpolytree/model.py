@@ -32,6 +32,10 @@ class Member(NamedTuple):
     def reference(self) -> bool:
         return self.branch is None
 
+    @property
+    def repo(self) -> Repo:
+        return Repo(self.name, self.source)
+
 
 class Record(NamedTuple):
     name: str

@@ -64,7 +64,7 @@ def _describe(member: Member) -> str:
     else:
         facts = ["writable", (f"on branch `{branch}`" if branch else "detached") + base]
         facts += [f"use port {member.port} for its server"] if member.port else []
-    if operation := layout.operation(layout.require_git_dir(member.path)):
+    if operation := layout.operation_in(member.path):
         facts.append(f"AN UNFINISHED {operation.upper()} is in progress")
     return f"- **{member.name}** at `{member.path}`: {', '.join(facts)}"
 

@@ -3,6 +3,7 @@
 import importlib
 import os
 import shlex
+from collections.abc import Iterator
 
 from gitpolytree import process
 from gitpolytree.agents.base import Agent
@@ -57,9 +58,9 @@ def get(config: Config, name: str) -> Agent:
     )
 
 
-def installed(config: Config) -> Agent | None:
+def installed(config: Config) -> Iterator[Agent]:
     agents = (get(config, name) for name in names(config))
-    return next((agent for agent in agents if process.which(agent.cmd[0])), None)
+    return (agent for agent in agents if process.which(agent.cmd[0]))
 
 
 def choose(config: Config, name: str | None, must_exist: bool) -> Agent:
@@ -67,7 +68,7 @@ def choose(config: Config, name: str | None, must_exist: bool) -> Agent:
     agent = (
         get(config, name)
         if name
-        else installed(config) or (None if must_exist else get(config, BUILT_IN[0]))
+        else next(installed(config), None) or (None if must_exist else get(config, BUILT_IN[0]))
     )
     without = "`git poly new --no-launch` needs no agent"
     if not agent:
@@ -88,6 +89,4 @@ def login_path(agent: Agent, name: str) -> str:
 
 
 def login_variables(agent: Agent) -> list[str]:
-    return (
-        [name for name in os.environ if name.startswith(agent.login_env)] if agent.login_env else []
-    )
+    return [name for name in os.environ if name.startswith(agent.login_env)]

@@ -101,7 +101,6 @@ def _terminals(ctx: "Context", args: argparse.Namespace) -> Candidates:
 _BY_METAVAR: dict[str, Callable[["Context", argparse.Namespace], Candidates]] = {
     "SET": _sets,
     "NAME": _new_names,
-    "REPO": _repos,
     "REPO[:BASE]": _repos,
     "REPO[:REV]": _repos,
     "MEMBER": _members,

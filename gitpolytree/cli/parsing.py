@@ -65,9 +65,7 @@ def build(command: Command) -> Parser:
 
 def synopsis(command: Command, parser: Parser) -> str:
     shapes = {"?": "[{}]", "*": "[{}...]", "+": "{}..."}
-    positionals = (
-        a for a in parser.actions if not a.option_strings and a.nargs != argparse.REMAINDER
-    )
+    positionals = (a for a in parser.actions if not a.option_strings)
     words = [
         parser.prog,
         "[options]",

@@ -112,6 +112,10 @@ def operation(admin: str, unsafe: bool = False) -> str | None:
     return None
 
 
+def operation_in(worktree: str) -> str | None:
+    return operation(require_git_dir(worktree))
+
+
 def branch_in_operation(admin: str) -> str | None:
     """The branch that a rebase or bisect has detached from."""
     for name in ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from gitpolytree.git.run import attempt, failure, git, holds
+from gitpolytree.model import Member
 
 # The rules of git-check-ref-format(1), and the names that `git branch` refuses.
 _BAD_BRANCH = re.compile(
@@ -25,6 +26,12 @@ def short(ref: str) -> str:
 def branch_of(ref: str, remote: str | None) -> str:
     """`dev` for refs/heads/dev and for the remote's refs/remotes/origin/dev."""
     return ref.removeprefix(f"refs/remotes/{remote}/").removeprefix("refs/heads/")
+
+
+def is_base_branch(member: Member, branch: str | None) -> bool:
+    """Whether this is the member's base or default branch, rather than its own."""
+    bases = [branch_of(ref, member.remote) for ref in (member.base, member.trunk)]
+    return branch != member.branch and branch in bases
 
 
 def read(cwd: str, patterns: Iterable[str]) -> tuple[dict[str, str], dict[str, str]]:

@@ -121,7 +121,7 @@ def submodule_risk(path: str, entries: Index) -> str | None:
     """Work in a submodule that the superproject's status does not show."""
     if edits := hidden_edits(path, entries):
         return f"hidden edits in {text.listing(edits)}"
-    if unfinished := layout.operation(layout.require_git_dir(path)):
+    if unfinished := layout.operation_in(path):
         return f"a {unfinished} in progress"
     if refs.has_commits(
         path, "HEAD", "--branches", "--glob=refs/stas[h]", "--not", "--remotes", "--tags"

@@ -67,12 +67,6 @@ def _write_diff(member: Member, committed: bool, options: Sequence[str], scratch
     return output
 
 
-def _members(record: Record) -> list[Member]:
-    for member in record.writable:
-        lookup.require_healthy(record, member)
-    return record.writable
-
-
 @contextmanager
 def patch(
     ctx: Context, record: Record, committed: bool, colour: bool = False
@@ -93,7 +87,7 @@ def patch(
                     yield _RENAME_HEADER.sub(rb"\g<1>" + folder, piece) if renames else piece
 
     with files.temporary_folder() as scratch:
-        yield pieces(parallel.run_all(write, _members(record), ctx.jobs))
+        yield pieces(parallel.run_all(write, lookup.healthy_writable(record), ctx.jobs))
 
 
 def changed_files(ctx: Context, record: Record, committed: bool) -> dict[str, list[FileChange]]:
@@ -105,7 +99,7 @@ def changed_files(ctx: Context, record: Record, committed: bool) -> dict[str, li
         ]
 
     with files.temporary_folder() as scratch:
-        found = parallel.run_all(read, _members(record), ctx.jobs)
+        found = parallel.run_all(read, lookup.healthy_writable(record), ctx.jobs)
     return {member.name: changes for member, changes in zip(record.writable, found, strict=True)}
 
 

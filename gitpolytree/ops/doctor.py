@@ -118,11 +118,7 @@ def _agents(ctx: Context) -> Findings:
     config = ctx.config
     if config.get("agent") and config.get("sandbox") not in boxes.CONTAINERS:
         agents.choose(config, config.get("agent"), must_exist=True)
-    present = [
-        a
-        for a in (agents.get(config, name) for name in agents.names(config))
-        if process.which(a.cmd[0])
-    ]
+    present = list(agents.installed(config))
     if not present:
         yield Finding(
             "note", "agents", "none is installed", f"install one of {', '.join(agents.BUILT_IN)}"

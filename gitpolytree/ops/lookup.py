@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from gitpolytree import files, parallel, text
 from gitpolytree.errors import NotFoundError, PolyError, RefusedError, UsageError, suggest
 from gitpolytree.git import layout
-from gitpolytree.model import Member, Record, Repo
+from gitpolytree.model import Member, Record
 from gitpolytree.ops.context import Context
 from gitpolytree.sets.store import fold, folder_of, was_boxed
 from gitpolytree.sets.stored import UnreadableError
@@ -134,6 +134,13 @@ def require_complete(ctx: Context, record: Record) -> None:
         )
 
 
+def healthy_writable(record: Record) -> list[Member]:
+    """Every writable member, or an error for the first that is missing or broken."""
+    for member in record.writable:
+        require_healthy(record, member)
+    return record.writable
+
+
 def require_healthy(record: Record, member: Member) -> None:
     health = layout.health(member.path)
     if health == "missing":
@@ -159,7 +166,7 @@ def up_to_date(ctx: Context, record: Record) -> Record:
 def _with_base(ctx: Context, member: Member) -> Member:
     from gitpolytree.sets.bases import RepoView
 
-    view = RepoView(Repo(member.name, member.source), ctx.config_of(member), None)
+    view = RepoView(member.repo, ctx.config_of(member), None)
     base, commit = view.base()
     return member._replace(
         base=base,

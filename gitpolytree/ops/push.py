@@ -71,9 +71,7 @@ def _plan(record: Record, member: Member, allow_dirty: bool) -> Push:
     if is_placeholder(branch):
         hint = f"name it first: {text.command('rename', '--set', record.name, 'NEW')}"
         raise RefusedError(f"'{branch}' is a placeholder", hint)
-    if branch != member.branch and branch in (
-        refs.branch_of(r, member.remote) for r in progress.base_refs(member)
-    ):
+    if refs.is_base_branch(member, branch):
         raise RefusedError(f"it is on its base branch '{branch}'", back)
     if not member.push_remote:
         hint = f"add one: {text.git_command(member.source, 'remote', 'add', 'origin', 'URL')}"

@@ -4,7 +4,7 @@ from gitpolytree import parallel, process, text
 from gitpolytree.errors import PolyError, RefusedError, explain
 from gitpolytree.git import layout, refs
 from gitpolytree.git.run import attempt
-from gitpolytree.model import Member, Record, Repo
+from gitpolytree.model import Member, Record
 from gitpolytree.ops import lookup, plan
 from gitpolytree.ops.context import Context
 from gitpolytree.sets import names
@@ -14,7 +14,7 @@ from gitpolytree.sets.recovery import finish_rename
 
 def _present_name(member: Member, new: str) -> str:
     branch = layout.current_branch(member.path)
-    if operation := layout.operation(layout.require_git_dir(member.path)):
+    if operation := layout.operation_in(member.path):
         raise RefusedError(f"a {operation} is in progress", "finish it first")
     if branch in (new, member.branch):
         return branch or new
@@ -32,7 +32,7 @@ def rename(
     names.check_branch(new)
 
     def look(member: Member) -> RepoView:
-        return RepoView(Repo(member.name, member.source), ctx.config_of(member), member.base, [new])
+        return RepoView(member.repo, ctx.config_of(member), member.base, [new])
 
     def check(view: RepoView) -> None:
         plan.check_name(view, new)

@@ -21,9 +21,7 @@ def run(
 
     When `attached`, members take turns on the terminal, and `show` is called first with no file.
     """
-    members = record.writable
-    for member in members:
-        lookup.require_healthy(record, member)
+    members = lookup.healthy_writable(record)
     plain = without_virtualenv()
     if "/" not in argv[0] and not process.which(argv[0], plain.get("PATH")):
         hint = "for shell syntax, use: git poly run -- sh -c 'COMMAND'"

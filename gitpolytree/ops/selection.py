@@ -7,7 +7,7 @@ from gitpolytree import text
 from gitpolytree.config import repos
 from gitpolytree.errors import RefusedError
 from gitpolytree.git import layout, refs
-from gitpolytree.model import Member, Record, Repo
+from gitpolytree.model import Member, Record
 from gitpolytree.ops import lookup
 from gitpolytree.ops.context import Context
 from gitpolytree.ops.plan import Wanted
@@ -28,7 +28,7 @@ def named(
         if not colon or os.path.isdir(os.path.expanduser(word)):
             name, own_base = word, ""
         if member := record.member(name):
-            found = [Repo(member.name, member.source)]
+            found = [member.repo]
         else:
             found = repos.select(ctx.config, name, [member.source for member in record.members])
         wanted += [
@@ -45,7 +45,7 @@ def distinct(wanted: Sequence[Wanted]) -> list[Wanted]:
 
 def again(member: Member, existing: bool) -> Wanted:
     base = member.base.removeprefix("refs/remotes/")
-    return Wanted(Repo(member.name, member.source), base, member.reference, existing)
+    return Wanted(member.repo, base, member.reference, existing)
 
 
 def still_needed(record: Record, wanted: Sequence[Wanted], upgrade: bool = False) -> list[Wanted]:
@@ -64,7 +64,7 @@ def still_needed(record: Record, wanted: Sequence[Wanted], upgrade: bool = False
             needed[each.name] = each
         elif upgrade and known.reference and not each.reference and known.name not in needed:
             needed[known.name] = _upgrade(known, each)
-    have = [Repo(member.name, member.source) for member in record.members]
+    have = [member.repo for member in record.members]
     repos.require_distinct([*have, *(each.repo for each in needed.values())])
     return list(needed.values())
 

@@ -47,10 +47,6 @@ def _save(record: Record, moves: list[Move]) -> None:
     stored.write(record.state("sync.json"), {"moves": [move._asdict() for move in moves]})
 
 
-def _operation(member: Member) -> str | None:
-    return layout.operation(layout.require_git_dir(member.path))
-
-
 def _require_clean(record: Record, member: Member) -> assess.Glance:
     seen = assess.glance(member)
     if seen.operation:
@@ -157,7 +153,7 @@ def _command(member: Member, move: Move) -> tuple[str, ...]:
 
 
 def _carry_on(record: Record, member: Member, move: Move) -> Move:
-    if operation := _operation(member):
+    if operation := layout.operation_in(member.path):
         args: tuple[str, ...] = (operation, "--continue")
         if operation != move.how:
             raise RefusedError(f"a {operation} is in progress", "finish it first")
@@ -223,7 +219,7 @@ def _is_as_sync_left_it(member: Member, move: Move, seen: assess.Glance) -> bool
 def abort(ctx: Context, word: str | None) -> Synced:
     def check(move: Move) -> None:
         member = members[move.name]
-        if _operation(member) == move.how:
+        if layout.operation_in(member.path) == move.how:
             return
         seen = assess.glance(member)
         head = seen.changes.head
@@ -236,7 +232,7 @@ def abort(ctx: Context, word: str | None) -> Synced:
 
     def take_back(move: Move) -> Move:
         member = members[move.name]
-        if _operation(member) == move.how:
+        if layout.operation_in(member.path) == move.how:
             _rescue_edits(ctx, record, member)
             git(member.path, move.how, "--abort")
         elif (head := git(member.path, "rev-parse", "HEAD").text) != move.before:

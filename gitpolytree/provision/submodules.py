@@ -36,7 +36,7 @@ def populate(worktree: str, donor_git_dir: str | None, donor_checkout: str) -> i
         kept = donor_git_dir and layout.git_dir(join(donor_git_dir, "modules", name))
         donor = kept or layout.git_dir(join(donor_checkout, path))
         if not layout.git_dir(join(worktree, path)) and donor:
-            _borrow(worktree, name, path, donor)
+            _borrow(worktree, name, donor)
         active = ("-c", f"submodule.{name}.active=true") if donor else ()
         git(
             worktree,
@@ -51,7 +51,7 @@ def populate(worktree: str, donor_git_dir: str | None, donor_checkout: str) -> i
     return count
 
 
-def _borrow(worktree: str, name: str, path: str, donor: str) -> None:
+def _borrow(worktree: str, name: str, donor: str) -> None:
     """Leave a git folder where `submodule update` finds it, so that it has nothing to clone."""
     own = join(layout.require_git_dir(worktree), "modules", name)
     if not layout.git_dir(own):

@@ -108,7 +108,8 @@ def _keep_aside(member: Member, synced: Synced, commit: str, why: str, events: E
 
 
 def _follow_rename(member: Member, synced: Synced, name: str, events: Events) -> Synced:
-    if layout.current_branch(member.path) != synced.branch or _is_protected(member, synced.branch):
+    branch = layout.current_branch(member.path)
+    if branch != synced.branch or refs.is_base_branch(member, branch):
         return synced
     if not _is_free(member, name):
         events.warn(
@@ -119,12 +120,6 @@ def _follow_rename(member: Member, synced: Synced, name: str, events: Events) ->
     with layout.repo_lock(member.source):
         git(member.path, "branch", "-m", "--", synced.branch or "", name)
     return synced._replace(branch=name)
-
-
-def _is_protected(member: Member, branch: str | None) -> bool:
-    return branch != member.branch and branch in [
-        refs.branch_of(r, member.remote) for r in (member.base, member.trunk)
-    ]
 
 
 def _bring_branch(
@@ -142,8 +137,8 @@ def _bring_branch(
     renamed_here = (
         branch and synced.branch and not refs.commit_of(clone, f"refs/heads/{synced.branch}")
     )
-    elsewhere = (branch != synced.branch and not renamed_here) or _is_protected(member, branch)
-    if elsewhere or layout.operation(layout.require_git_dir(worktree)):
+    elsewhere = branch != synced.branch and not renamed_here
+    if elsewhere or refs.is_base_branch(member, branch) or layout.operation_in(worktree):
         return _keep_aside(member, synced, tip, "the worktree is not on the set's branch", events)
     if here != synced.head and refs.is_ancestor(clone, tip, here):
         return synced._replace(head=tip)

@@ -45,7 +45,7 @@ def run(args: argparse.Namespace, ctx: Context, console: Console) -> int:
         console.answer({}, [member.path for member in record.members])
         return 0
     console.note(_TRY)
-    if args.launch and (args.agent or table.installed(ctx.config)):
+    if args.launch and (args.agent or next(table.installed(ctx.config), None)):
         return launching.start(
             ctx, console, record, launch.Options(agent=args.agent, subshell=True)
         )

@@ -21,9 +21,10 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace, ctx: Context, console: Console) -> int:
     from gitpolytree.ops.setup import manual_folder
 
+    manual = manual_folder()
     topics = {
         name.removeprefix("git-poly-").removesuffix(".1"): name
-        for name in files.names_in(manual_folder())
+        for name in files.names_in(manual)
         if name.startswith("git-poly-")
     }
     if args.command and args.command not in topics:
@@ -31,7 +32,7 @@ def run(args: argparse.Namespace, ctx: Context, console: Console) -> int:
             f"there is no page for '{args.command}'",
             suggest(args.command, topics, "see `git poly -h`"),
         )
-    page = os.path.join(manual_folder(), topics.get(args.command, "git-poly.1"))
+    page = os.path.join(manual, topics.get(args.command, "git-poly.1"))
     if args.json:
         console.answer({"page": page})
     elif process.which("man"):
