@@ -93,10 +93,8 @@ class Setup:
         values = dotenv.wanted_values(self.record, self.member, self.config, self.events)
         # Only what has changed since we last wrote, so that the user's own edits stay.
         written = self.steps.get("env", {})
-        if changed := {key: value for key, value in values.items() if written.get(key) != value}:
-            if (
-                dotenv.apply(self.member, changed, self.events, self._drafts)
-                and ".env" not in self.done
-            ):
+        changed = {key: value for key, value in values.items() if written.get(key) != value}
+        if changed and dotenv.apply(self.member, changed, self.events, self._drafts):
+            if ".env" not in self.done:
                 self.done.append(".env")
             self._mark(env=written | values)

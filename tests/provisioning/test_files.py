@@ -248,3 +248,14 @@ def test_a_bare_clone_gives_the_files_of_its_main_worktree(world):
     world.git(api, "worktree", "add", "-q", world.base / "main", "main")
     write(world.base / "main/.env")
     assert (world.new("f") / "api/.env").exists()
+
+
+def test_env_entries_that_could_not_be_set_are_set_once_the_cause_is_gone(world):
+    world.repo("api", {".env": "A=1\n"})
+    world.config("poly.env", "NAME={set}")
+    member = world.new("f") / "api"
+    assert (member / ".env").read_text() == "A=1\n"
+    world.run("git", "rm", "--cached", ".env", cwd=member)
+    world.run("git", "commit", "-m", "Untrack .env", cwd=member)
+    world.poly("new", "f", "--no-launch")
+    assert (member / ".env").read_text() == "A=1\nNAME=f\n"
