@@ -1,6 +1,8 @@
-"""Failures that users see: a cause, a next step and an exit code."""
+"""Failures that users see. Each has a cause, a next step and an exit code."""
 
-from collections.abc import Iterable, Sequence
+import difflib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Self
 
 _MOST_HINTS = 3
@@ -23,8 +25,8 @@ class PolyError(Exception):
             self.message = f"{name}: {self.message}"
         return self
 
-    def leaving(self, outcome: str) -> Self:
-        """Say what was and was not changed."""
+    def with_outcome(self, outcome: str) -> Self:
+        """Add a sentence that says what was and was not changed."""
         self.message = f"{self.message}\n{outcome}"
         return self
 
@@ -57,43 +59,73 @@ class InterruptError(PolyError):
     exit_code = 130
 
 
+# What the user or the machine can cause. Any other exception is a bug of ours.
+EXPECTED = (PolyError, OSError, UnicodeEncodeError)
+
+
 def explain(error: BaseException) -> PolyError:
-    """The user's view of anything that stops a command. Our own bugs are raised again."""
+    """Turn whatever stopped a command into a message for the user. Our bugs are raised again."""
     if isinstance(error, PolyError):
         return error
     if isinstance(error, KeyboardInterrupt):
         return InterruptError("interrupted")
     if isinstance(error, OSError):
         where = f"{error.filename}: " if error.filename else ""
-        return PolyError(f"{where}{error.strerror or error}", "mend that, then try again")
+        return PolyError(f"{where}{error.strerror or error}", "fix that, then try again")
+    if isinstance(error, UnicodeEncodeError):
+        return UsageError(
+            f"{error.object[:80]!a} cannot be written in your locale's encoding, {error.encoding}",
+            "use a UTF-8 locale, such as LC_ALL=C.UTF-8",
+        )
     raise error
 
 
+@contextmanager
+def on_failure(outcome: str) -> Iterator[None]:
+    """Add a sentence such as "Nothing was pushed." to any failure in the block."""
+    try:
+        yield
+    except PolyError as error:
+        raise error.with_outcome(outcome) from None
+
+
 def combine(errors: Sequence[PolyError]) -> PolyError:
-    """One error that names every failure, of the first one's kind."""
+    """Make one error, of the first one's kind, that names every failure."""
     if len(errors) == 1:
         return errors[0]
-    subjects: dict[str, list[str]] = {}
+
+    subjects_by_cause: dict[str, list[str]] = {}
     for error in errors:
         cause = error.message.removeprefix(f"{error.subject}: ")
-        subjects.setdefault(cause, []).extend(filter(None, [error.subject]))
-    lines = [
-        f"{', '.join(names)}: {cause}" if names else cause for cause, names in subjects.items()
-    ]
-    hints = [*dict.fromkeys(error.hint for error in errors if error.hint)]
+        subjects = subjects_by_cause.setdefault(cause, [])
+        if error.subject:
+            subjects.append(error.subject)
+
+    lines = []
+    for cause, subjects in subjects_by_cause.items():
+        lines.append(f"{', '.join(subjects)}: {cause}" if subjects else cause)
+    hints = list(dict.fromkeys(error.hint for error in errors if error.hint))
     return type(errors[0])("\n".join(lines), "\n".join(hints[:_MOST_HINTS]))
 
 
-def nearest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
-    import difflib
+def refuse_empty(name: str, value: object) -> None:
+    """An empty value is usually an unset shell variable, and must not count as no value."""
+    values = value if isinstance(value, list | tuple) else [value]
+    if any(isinstance(each, str) and not each.strip() for each in values):
+        raise UsageError(f"the value of {name} is empty", "give it a value, or leave it out")
 
-    by_folded = {name.casefold(): name for name in known}
-    close = difflib.get_close_matches(word.casefold(), by_folded, n=1, cutoff=cutoff)
-    return by_folded[close[0]] if close else None
+
+def nearest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
+    """The known name that the word is most likely a misspelling of."""
+    by_folded_name = {name.casefold(): name for name in known}
+    close = difflib.get_close_matches(word.casefold(), by_folded_name, n=1, cutoff=cutoff)
+    return by_folded_name[close[0]] if close else None
 
 
 def suggest(word: str, known: Iterable[str], otherwise: str) -> str:
-    known = list(known)
-    containing = (name for name in known if len(word) > 1 and word.casefold() in name.casefold())
-    close = nearest(word, known) or next(containing, None)
+    """A hint that names what the user may have meant."""
+    names = list(known)
+    close = nearest(word, names)
+    if not close and len(word) > 1:
+        close = next((name for name in names if word.casefold() in name.casefold()), None)
     return f"did you mean '{close}'?" if close else otherwise

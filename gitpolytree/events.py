@@ -1,10 +1,12 @@
-"""How operations talk to whoever runs them. This base is silent and consents to nothing."""
+"""How an operation talks to whoever runs it, be that a terminal or an MCP client."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 
 class Events:
+    """This base class shows nothing, and answers no to every question."""
+
     interactive = False
 
     def note(self, text: str) -> None:
@@ -13,21 +15,15 @@ class Events:
     def warn(self, text: str) -> None:
         pass
 
-    def progress(self, repo: str, step: str, active: bool, log: str | None = None) -> None:
-        pass
-
     def confirm(self, question: str, details: Sequence[str] = ()) -> bool:
         return False
 
     @contextmanager
     def terminal(self) -> Iterator[None]:
-        """Lend the terminal to a child that may prompt."""
+        """Lend the terminal to a child process that may prompt."""
         yield
 
     @contextmanager
     def step(self, repo: str, step: str, log: str | None = None) -> Iterator[None]:
-        self.progress(repo, step, True, log)
-        try:
-            yield
-        finally:
-            self.progress(repo, step, False)
+        """Show that a step is running. `log` is a file to which it writes its output."""
+        yield

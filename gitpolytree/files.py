@@ -1,17 +1,27 @@
 """File operations that stay right under crashes, odd modes and links."""
 
 import fcntl
+import hashlib
 import os
+import shutil
 import stat
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from typing import BinaryIO
 
-_FICLONE = 0x40049409
+_FICLONE = 0x40049409  # Linux's request to share one file's blocks with another
+_LONGEST_PATH = 700  # well below what any system allows
+_SPARE_BYTES = 256 * 1024
+
+# The umask can only be read by setting it, which is safe only before any thread has started.
+UMASK = os.umask(0o077)
+os.umask(UMASK)
 
 
 def read_bytes(path: str) -> bytes | None:
+    """The file's content, or None if there is no such file."""
     try:
         with open(path, "rb", buffering=0) as file:
             return file.read()
@@ -20,15 +30,15 @@ def read_bytes(path: str) -> bytes | None:
 
 
 def read_text(path: str) -> str:
-    """The file's text, or nothing if it is absent. Any bytes survive a round trip."""
+    """The file's text, or nothing if it is absent. Any bytes survive being written back."""
     return os.fsdecode(read_bytes(path) or b"")
 
 
 @contextmanager
-def _replacing(path: str, mode: int, drafts: str | None) -> Iterator[BinaryIO]:
-    """Readers find all of the old content or all of the new.
+def replacing(path: str, *, mode: int = 0o666, drafts: str | None = None) -> Iterator[BinaryIO]:
+    """Write a file so that readers find all of the old content or all of the new.
 
-    A crash leaves the draft in `drafts`, which is by default the file's own folder.
+    A crash leaves the unfinished file in `drafts`, which is by default the file's own folder.
     """
     folder = drafts or os.path.dirname(path)
     os.makedirs(folder, exist_ok=True)
@@ -45,28 +55,88 @@ def _replacing(path: str, mode: int, drafts: str | None) -> Iterator[BinaryIO]:
 def write(
     path: str,
     content: str | bytes,
+    *,
     mode: int = 0o666,
     durable: bool = False,
     drafts: str | None = None,
 ) -> None:
-    with _replacing(path, mode, drafts) as file:
+    """Replace a file in one step. A `durable` one is on the disk before this returns."""
+    with replacing(path, mode=mode, drafts=drafts) as file:
         file.write(os.fsencode(content))
         if durable:
             file.flush()
             os.fsync(file.fileno())
 
 
-def refresh(path: str, content: str, mode: int = 0o666) -> None:
+def write_if_changed(path: str, content: str, *, mode: int = 0o666) -> None:
     if read_bytes(path) != os.fsencode(content):
-        write(path, content, mode)
+        write(path, content, mode=mode)
+
+
+def copy_file(
+    source: str, target: str, *, drafts: str | None = None, mode: int | None = None
+) -> None:
+    """Copy content and times, sharing blocks where the file system can.
+
+    The copy gets `mode`, or else the mode of the original.
+    """
+    with open(source, "rb") as old, replacing(target, mode=0o600, drafts=drafts) as new:
+        if not _share_blocks(old.fileno(), new.fileno()):
+            shutil.copyfileobj(old, new)
+        new.flush()
+        if mode is None:
+            shutil.copystat(source, new.name)
+        else:
+            original = os.fstat(old.fileno())
+            os.utime(new.fileno(), ns=(original.st_atime_ns, original.st_mtime_ns))
+            os.fchmod(new.fileno(), mode)
+
+
+def _share_blocks(source: int, target: int) -> bool:
+    try:
+        return sys.platform == "linux" and fcntl.ioctl(target, _FICLONE, source) == 0
+    except OSError:
+        return False
 
 
 def discard(path: str) -> None:
+    """Delete a file if it is there."""
     with suppress(FileNotFoundError, NotADirectoryError):
         os.unlink(path)
 
 
+def remove_tree(top: str) -> None:
+    """Delete a file or a folder. Unlike shutil.rmtree, this takes read-only and very deep ones."""
+    if not is_folder(top):
+        discard(top)
+        return
+
+    folders = [top]
+    for folder in folders:  # the list grows as subfolders are found
+        _open_up(folder)
+        with os.scandir(folder) as scan:
+            entries = list(scan)
+        for entry in entries:
+            if not entry.is_dir(follow_symlinks=False):
+                discard(entry.path)
+            elif len(entry.path) - len(top) < _LONGEST_PATH:
+                folders.append(entry.path)
+            else:
+                nearer = os.path.join(top, os.urandom(8).hex())
+                _open_up(entry.path)
+                os.rename(entry.path, nearer)
+                folders.append(nearer)
+    for folder in reversed(folders):
+        os.rmdir(folder)
+
+
+def _open_up(folder: str) -> None:
+    if not os.access(folder, os.R_OK | os.W_OK | os.X_OK):
+        os.chmod(folder, 0o700)
+
+
 def names_in(folder: str) -> list[str]:
+    """The sorted names in a folder, or none if it is absent."""
     try:
         return sorted(os.listdir(folder))
     except (FileNotFoundError, NotADirectoryError):
@@ -74,6 +144,7 @@ def names_in(folder: str) -> list[str]:
 
 
 def modified(path: str) -> float:
+    """When the file was last written, or 0 if it is absent."""
     try:
         return os.stat(path).st_mtime
     except OSError:
@@ -81,7 +152,7 @@ def modified(path: str) -> float:
 
 
 def is_folder(path: str) -> bool:
-    """A real folder, not a link to one."""
+    """Whether it is a real folder, and not a link to one."""
     return os.path.isdir(path) and not os.path.islink(path)
 
 
@@ -102,47 +173,41 @@ def ancestors(path: str) -> Iterator[str]:
 
 
 def shorten(path: str) -> str:
+    """The path with ~ for the home folder, for messages."""
     home = os.path.expanduser("~")
-    return "~" + path[len(home) :] if home != "/" and is_within(path, home) else path
+    if home != "/" and is_within(path, home):
+        return "~" + path.removeprefix(home)
+    return path
 
 
 def walk(
     top: str, descend: Callable[[str], bool] = lambda _: True
 ) -> Iterator[tuple[str, os.DirEntry[str]]]:
-    """Everything below `top` with its relative path, parents first. Links are not followed."""
-    folders = [""]
-    while folders:
-        prefix = folders.pop()
+    """Everything below `top` with its relative path, parents first.
+
+    Links are not followed, and a folder that cannot be listed is passed over.
+    """
+    prefixes = [""]
+    while prefixes:
+        prefix = prefixes.pop()
         try:
             with os.scandir(os.path.join(top, prefix)) as scan:
                 entries = list(scan)
-        except (FileNotFoundError, NotADirectoryError, PermissionError):
+        except OSError:
             continue
         for entry in entries:
             relative = prefix + entry.name
             yield relative, entry
             if entry.is_dir(follow_symlinks=False) and descend(relative):
-                folders.append(relative + "/")
+                prefixes.append(relative + "/")
 
 
 def disk_usage(top: str) -> int:
     total = 0
     for _, entry in walk(top):
-        with suppress(FileNotFoundError):
+        with suppress(OSError):
             total += entry.stat(follow_symlinks=False).st_size
     return total
-
-
-def remove_tree(path: str) -> None:
-    """Delete a file or a folder, read-only parts included."""
-    if not is_folder(path):
-        discard(path)
-        return
-    if not os.access(path, os.R_OK | os.W_OK | os.X_OK):
-        os.chmod(path, 0o700)
-    for name in names_in(path):
-        remove_tree(os.path.join(path, name))
-    os.rmdir(path)
 
 
 @contextmanager
@@ -159,69 +224,24 @@ def writable(folder: str) -> Iterator[None]:
         os.chmod(folder, mode)
 
 
-def copy_file(source: str, target: str, drafts: str | None = None) -> None:
-    """Copy content, mode and times, sharing blocks where the file system can."""
-    import shutil
-
-    with open(source, "rb") as old, _replacing(target, 0o600, drafts) as new:
-        if not _reflink(old.fileno(), new.fileno()):
-            shutil.copyfileobj(old, new)
-        new.flush()
-        shutil.copystat(source, new.name)
-
-
-def _reflink(source: int, target: int) -> bool:
-    try:
-        return sys.platform == "linux" and fcntl.ioctl(target, _FICLONE, source) == 0
-    except OSError:
-        return False
-
-
-def umask() -> int:
-    # Reading it by setting it would race with threads that create files.
-    return _UMASK
-
-
-_UMASK = os.umask(0o077)
-os.umask(_UMASK)
-
-
 @contextmanager
-def lock(
-    path: str, busy: Callable[[], object] = lambda: None, create: bool = False
-) -> Iterator[None]:
-    """Hold a folder, or a file that we create, exclusively.
+def spare_room(folders: Iterable[str]) -> Iterator[None]:
+    """Hold a little space on each folder's disk until the block ends.
 
-    The kernel frees a dead process's lock. `busy` is called before waiting, and may raise instead.
+    If the disk fills up inside the block, this is the room in which the change can be undone.
     """
-    descriptor = os.open(path, os.O_RDWR | os.O_CREAT if create else os.O_RDONLY, 0o600)
-    try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            busy()
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
+    one_for_each_disk = {os.stat(folder).st_dev: folder for folder in folders}
+    with ExitStack() as held:
+        for folder in one_for_each_disk.values():
+            file = held.enter_context(tempfile.TemporaryFile(dir=folder))
+            file.write(os.urandom(_SPARE_BYTES))  # random, so that no disk can compress it
+            file.flush()
         yield
-    finally:
-        os.close(descriptor)
 
 
-def do_not_wait() -> None:
-    """A `busy` for `lock` that gives up."""
-    raise BlockingIOError
-
-
-@contextmanager
-def temporary_folder() -> Iterator[str]:
-    path = os.path.join(os.environ.get("TMPDIR") or "/tmp", f"git-poly-{os.urandom(8).hex()}")
-    os.mkdir(path, 0o700)
-    try:
-        yield os.path.abspath(path)
-    finally:
-        remove_tree(path)
+def temporary_folder() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="git-poly-")
 
 
 def digest(*parts: str | bytes) -> str:
-    import hashlib
-
-    return hashlib.sha256(b"\0".join(map(os.fsencode, parts))).hexdigest()
+    return hashlib.sha256(b"\0".join(os.fsencode(part) for part in parts)).hexdigest()

@@ -1,75 +1,126 @@
-"""Doing one thing in many repos at once. Threads suffice: the work is in child processes."""
+"""Doing one thing in many repos at once. Threads are enough, as the work is in child processes."""
 
 import threading
 from collections.abc import Callable, Iterable
-from typing import TypeVar
+from typing import Generic, Protocol, TypeVar
 
-from gitpolytree import process
-from gitpolytree.errors import PolyError, combine, explain
-
-T = TypeVar("T")
-R = TypeVar("R")
+from gitpolytree import process, text
+from gitpolytree.errors import EXPECTED, PolyError, combine, explain
 
 
-def attempt_all(work: Callable[[T], R], items: Iterable[T], jobs: int) -> list[R | PolyError]:
-    """Each item's result or failure, in order. One failure does not stop the others."""
-    queue = list(enumerate(items))
-    pending = iter(queue)
-    results: dict[int, R | PolyError] = {}
-    bugs: list[Exception] = []
-
-    def drain() -> None:
-        for index, item in pending:
-            try:
-                results[index] = work(item)
-            except (PolyError, OSError) as error:
-                name = getattr(item, "name", None)
-                results[index] = explain(error).about(name) if name else explain(error)
-            except Exception as bug:
-                bugs.append(bug)
-
-    if min(jobs, len(queue)) <= 1:
-        drain()
-    else:
-        _on_threads(drain, min(jobs, len(queue)))
-    if bugs:
-        raise bugs[0]
-    return [results[index] for index, _ in queue]
+class Named(Protocol):
+    @property
+    def name(self) -> str: ...
 
 
-def run_all(work: Callable[[T], R], items: Iterable[T], jobs: int) -> list[R]:
+Item = TypeVar("Item")
+NamedItem = TypeVar("NamedItem", bound=Named)
+Value = TypeVar("Value")
+
+
+class Results(Generic[Value]):
+    """What one step gave in each member, by name and in order. Some may have failed."""
+
+    def __init__(self, done: dict[str, Value], failed: dict[str, PolyError]) -> None:
+        self.done = done
+        self.failed = failed
+
+    def failure(self) -> PolyError | None:
+        """One error that names every member that failed."""
+        return combine(list(self.failed.values())) if self.failed else None
+
+    def require_all(self) -> dict[str, Value]:
+        if failure := self.failure():
+            raise failure
+        return self.done
+
+    def partial_failure(self, verb: str, hint: str) -> PolyError | None:
+        """For a step that cannot be taken back: also say where it was done, such as "pushed"."""
+        failure = self.failure()
+        if failure:
+            done = text.listing(self.done, 20) or "none"
+            failed = text.listing(self.failed, 20)
+            failure.with_outcome(f"{verb.capitalize()}: {done}. Not {verb}: {failed}.")
+            failure.hint = hint
+        return failure
+
+
+def for_each(
+    work: Callable[[NamedItem], Value], members: Iterable[NamedItem], jobs: int
+) -> Results[Value]:
+    """Do the work in each member. One failure does not stop the others."""
+    items = list(members)
+    results: Results[Value] = Results({}, {})
+    for item, outcome in zip(items, _attempt_all(work, items, jobs), strict=True):
+        if isinstance(outcome, PolyError):
+            results.failed[item.name] = outcome
+        else:
+            results.done[item.name] = outcome
+    return results
+
+
+def run_all(work: Callable[[Item], Value], items: Iterable[Item], jobs: int) -> list[Value]:
     """Each item's result, in order, or one error that names every failure."""
-    results = attempt_all(work, items, jobs)
-    if failures := [result for result in results if isinstance(result, PolyError)]:
+    outcomes = _attempt_all(work, list(items), jobs)
+    failures = [outcome for outcome in outcomes if isinstance(outcome, PolyError)]
+    if failures:
         raise combine(failures)
-    return [result for result in results if not isinstance(result, PolyError)]
+    return [outcome for outcome in outcomes if not isinstance(outcome, PolyError)]
 
 
 def together(*tasks: Callable[[], object]) -> None:
     run_all(lambda task: task(), tasks, len(tasks))
 
 
-def _on_threads(drain: Callable[[], None], count: int) -> None:
-    def worker(done: threading.Event) -> None:
-        try:
-            drain()
-        finally:
-            done.set()
+def _attempt_all(
+    work: Callable[[Item], Value], items: list[Item], jobs: int
+) -> list[Value | PolyError]:
+    pending = enumerate(items)  # shared by the workers, each of which takes the next item
+    outcomes: dict[int, Value | PolyError] = {}
+    bugs: list[Exception] = []
+
+    def work_through_items() -> None:
+        for index, item in pending:
+            try:
+                outcomes[index] = work(item)
+            except EXPECTED as error:
+                name = getattr(item, "name", None)
+                outcomes[index] = explain(error).about(name) if name else explain(error)
+            except Exception as bug:
+                bugs.append(bug)
+
+    workers = min(jobs, len(items))
+    if workers <= 1:
+        work_through_items()
+    else:
+        _on_threads(work_through_items, workers)
+    if bugs:
+        raise bugs[0]
+    return [outcomes[index] for index in range(len(items))]
+
+
+def _on_threads(task: Callable[[], None], count: int) -> None:
+    """Run the task on each of `count` threads.
+
+    After Ctrl-C this still waits for them all, so that none is changing things while the caller
+    undoes them.
+    """
+    interrupted = threading.Event()
 
     def interrupt(_: int) -> None:
-        interrupted.append(True)
+        interrupted.set()
         process.stop_children()
 
-    # No worker may still be changing things when the caller starts to undo them.
-    interrupted: list[bool] = []
-    finished = [threading.Event() for _ in range(count)]
+    threads = [threading.Thread(target=task, daemon=True) for _ in range(count)]
     with process.handling(process.STOP_SIGNALS, interrupt):
-        for done in finished:
-            threading.Thread(target=worker, args=(done,), daemon=True).start()
-        for done in finished:
-            while not done.wait(1):
-                if interrupted:
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            thread.join(1)
+            while thread.is_alive():
+                if interrupted.is_set():
                     process.stop_children(force=True)
-    if interrupted:
+                thread.join(1)
+    if interrupted.is_set():
         process.stopping.clear()
         raise KeyboardInterrupt

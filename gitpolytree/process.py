@@ -4,25 +4,39 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cache
 from typing import IO, NamedTuple, NoReturn
 
 from gitpolytree.errors import InterruptError, NotFoundError, PolyError
 
-Env = Mapping[str, str | None]
+Env = Mapping[str, str | None]  # changes to the environment; None removes a variable
 Child = subprocess.Popen[bytes]
-SELF = (sys.executable, "-P", "-m", "gitpolytree")
+
+PYTHON_MODULE = (sys.executable, "-P", "-m")
+GIT_POLY = (*PYTHON_MODULE, "gitpolytree")
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
+# Called with each command and its folder. --verbose sets it.
 trace: Callable[[Sequence[str], str | None], None] | None = None
+
+# A signal reaches the process as a whole, so what it has to stop is known to the whole process.
 stopping = threading.Event()
-_children: dict[Child, bool] = {}
+_running: set[Child] = set()
 
 
-class Result(NamedTuple):
+class Launch(NamedTuple):
+    """A program to start. An agent adapter makes one, a sandbox wraps it, a terminal runs it."""
+
+    argv: list[str]
+    env: Mapping[str, str]
+    cwd: str
+    inherit: tuple[str, ...] | None = None  # the variables of ours that it gets; None for all
+
+
+class Completed(NamedTuple):
     code: int
     out: bytes
     err: str
@@ -32,8 +46,12 @@ class Result(NamedTuple):
         return os.fsdecode(self.out).removesuffix("\n")
 
     @property
+    def lines(self) -> list[str]:
+        return self.text.split("\n") if self.out else []
+
+    @property
     def fields(self) -> list[str]:
-        """Output whose items each end in NUL."""
+        """The items of an output in which each one ends in NUL."""
         return os.fsdecode(self.out).split("\0")[:-1]
 
 
@@ -41,30 +59,34 @@ class TimedOutError(PolyError):
     pass
 
 
-def which(program: str, path: str | None = None) -> str | None:
-    folders = [""] if "/" in program else os.get_exec_path({"PATH": path} if path else None)
-    for folder in folders:
-        candidate = os.path.join(folder, program)
-        if os.access(candidate, os.X_OK) and os.path.isfile(candidate):
-            return os.path.abspath(candidate)
-    return None
+def cores() -> int:
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def scratch_file() -> IO[bytes]:
-    """Output goes to files, not pipes, so that a daemon left behind cannot keep us waiting."""
+    """A nameless file for a child's output. With a pipe, a daemon could keep us waiting.
+
+    It is in memory where possible, so that we can still undo things when the disk is full.
+    """
     if hasattr(os, "memfd_create"):  # not on macOS, nor in conda's and uv's builds for Linux
         return open(os.memfd_create("git-poly"), "w+b", buffering=0)
-    import tempfile
-
-    # In memory where possible, so that we can still undo things when the disk is full.
     memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
     return tempfile.TemporaryFile(buffering=0, dir=memory)
 
 
 def environment(changes: Env | None, inherit: Sequence[str] | None = None) -> dict[str, str]:
-    """Our environment, or only its `inherit` names, with changes. None removes a variable."""
-    kept = {k: v for k, v in os.environ.items() if inherit is None or k in inherit}
-    return {k: v for k, v in {**kept, **(changes or {})}.items() if v is not None}
+    """Our environment, or only its `inherit` names, with the changes."""
+    variables = dict(os.environ)
+    if inherit is not None:
+        variables = {name: variables[name] for name in inherit if name in variables}
+    for name, value in (changes or {}).items():
+        if value is None:
+            variables.pop(name, None)
+        else:
+            variables[name] = value
+    return variables
 
 
 def run(
@@ -75,70 +97,88 @@ def run(
     inherit: Sequence[str] | None = None,
     stdin: bytes | IO[bytes] = b"",
     stdout: IO[bytes] | None = None,
-    merge: bool = False,
-    session: bool = False,
+    merge_stderr: bool = False,
+    own_session: bool = False,
     timeout: float | None = None,
     umask: int = -1,
-) -> Result:
-    """Run to the end. With `session` it has no terminal, and all it starts is stopped with it."""
+) -> Completed:
+    """Run a program to its end.
+
+    In its `own_session` it has no terminal, a signal to our process group does not reach it,
+    and when we stop it, all that it has started stops too.
+    """
     if stopping.is_set():
         raise InterruptError("interrupted")
-    with ExitStack() as files:
-        out = stdout or files.enter_context(scratch_file())
-        err = out if merge else files.enter_context(scratch_file())
-        if isinstance(stdin, bytes) and stdin:
-            data, stdin = stdin, files.enter_context(scratch_file())
-            stdin.write(data)
-            stdin.seek(0)
+
+    with ExitStack() as opened:
+        out = stdout or opened.enter_context(scratch_file())
+        err = out if merge_stderr else opened.enter_context(scratch_file())
         with _starting(argv, cwd):
             child = subprocess.Popen(
                 argv,
                 cwd=cwd,
                 env=environment(env, inherit) if env or inherit is not None else None,
-                stdin=subprocess.DEVNULL if isinstance(stdin, bytes) else stdin,
+                stdin=_as_input(stdin, opened),
                 stdout=out,
                 stderr=err,
-                start_new_session=session,
+                start_new_session=own_session,
                 umask=umask,
             )
-        _wait(child, session, timeout)
-        errors = "" if merge else _contents(err).decode(errors="replace").strip()
-        return Result(_exit_code(child), b"" if stdout else _contents(out), errors)
+        _wait(child, timeout)
+        output = b"" if stdout else _contents(out)
+        errors = "" if merge_stderr else _contents(err).decode(errors="replace").strip()
+        return Completed(_exit_code(child), output, errors)
 
 
-def _wait(child: Child, session: bool, timeout: float | None) -> None:
-    _children[child] = session
+def _as_input(stdin: bytes | IO[bytes], opened: ExitStack) -> IO[bytes] | int:
+    if not isinstance(stdin, bytes):
+        return stdin
+    if not stdin:
+        return subprocess.DEVNULL
+    file = opened.enter_context(scratch_file())
+    file.write(stdin)
+    file.seek(0)
+    return file
+
+
+def _wait(child: Child, timeout: float | None) -> None:
+    _running.add(child)
     try:
         if not stopping.is_set():
             child.wait(timeout)
     except subprocess.TimeoutExpired:
         raise TimedOutError(f"timed out after {timeout:g} s") from None
     finally:
-        del _children[child]
+        _running.discard(child)
         if child.returncode is None:
-            end(child, session)
+            end(child)
     if stopping.is_set():
         raise InterruptError("interrupted")
 
 
-def _signal(child: Child, session: bool, number: int) -> None:
-    with suppress(ProcessLookupError, PermissionError):
-        (os.killpg if session else os.kill)(child.pid, number)
+def _signal(child: Child, number: int) -> None:
+    """Signal the child's process group if it leads one, and otherwise the child alone."""
+    try:
+        os.killpg(child.pid, number)
+    except (ProcessLookupError, PermissionError):
+        with suppress(PermissionError):
+            child.send_signal(number)
 
 
-def end(child: Child, session: bool) -> None:
-    _signal(child, session, signal.SIGTERM)
+def end(child: Child) -> None:
+    """Ask a child to end, and kill it if it has not after a moment."""
+    _signal(child, signal.SIGTERM)
     with suppress(subprocess.TimeoutExpired):
         child.wait(2)
-    if session or child.returncode is None:
-        _signal(child, session, signal.SIGKILL)
+    _signal(child, signal.SIGKILL)
     child.wait()
 
 
-def stop_children(force: bool = False) -> None:
+def stop_children(*, force: bool = False) -> None:
+    """Signal every child that `run` is waiting for, and let no new one start."""
     stopping.set()
-    for child, session in list(_children.items()):
-        _signal(child, session, signal.SIGKILL if force else signal.SIGTERM)
+    for child in list(_running):
+        _signal(child, signal.SIGKILL if force else signal.SIGTERM)
 
 
 def _contents(file: IO[bytes]) -> bytes:
@@ -147,6 +187,7 @@ def _contents(file: IO[bytes]) -> bytes:
 
 
 def _exit_code(child: Child) -> int:
+    """As in a shell, death by a signal is 128 plus its number."""
     return child.returncode if child.returncode >= 0 else 128 - child.returncode
 
 
@@ -159,25 +200,26 @@ def _starting(argv: Sequence[str], cwd: str | None) -> Iterator[None]:
     except FileNotFoundError as error:
         if cwd and error.filename == cwd:
             raise PolyError(f"the folder {cwd} is gone", "see: git poly doctor") from None
-        raise NotFoundError(f"'{argv[0]}' is not installed", "install it, or mend PATH") from None
+        raise NotFoundError(f"'{argv[0]}' is not installed", "install it, or fix PATH") from None
 
 
 @contextmanager
 def handling(numbers: Sequence[int], handler: Callable[[int], object]) -> Iterator[None]:
-    """Handle signals for a while. Unlike ignoring them, children do not inherit this."""
-    if threading.current_thread() is not threading.main_thread():
-        numbers = ()
-    previous = [(n, signal.signal(n, lambda number, _: handler(number))) for n in numbers]
+    """Handle signals for a while. Unlike ignoring them, this is not inherited by children."""
+    previous = {}
+    if threading.current_thread() is threading.main_thread():
+        for number in numbers:
+            previous[number] = signal.signal(number, lambda received, _: handler(received))
     try:
         yield
     finally:
-        for number, old in previous:
-            signal.signal(number, old)
+        for number, old_handler in previous.items():
+            signal.signal(number, old_handler)
 
 
 @contextmanager
 def uninterrupted() -> Iterator[None]:
-    """For undoing and committing, which a second Ctrl-C must not cut short."""
+    """For undoing and for saving, which a second Ctrl-C must not cut short."""
     with handling(STOP_SIGNALS, lambda _: None):
         yield
 
@@ -188,18 +230,21 @@ def attach(
     cwd: str | None = None,
     env: Env | None = None,
     inherit: Sequence[str] | None = None,
-    started: Callable[[int], object] | None = None,
+    on_start: Callable[[int], object] | None = None,
     feed: Callable[[IO[bytes]], object] | None = None,
 ) -> int:
-    """Run on our terminal. Ctrl-C is the child's; a request to terminate is passed on."""
+    """Run a program on our terminal. Ctrl-C is left to it, and a request to end is passed on.
+
+    `on_start` is given its process id, and `feed` its standard input.
+    """
     sys.stdout.flush()
     with handling((signal.SIGINT, signal.SIGQUIT), lambda _: None):
         with _starting(argv, cwd):
             stdin = subprocess.PIPE if feed else None
             child = subprocess.Popen(argv, cwd=cwd, env=environment(env, inherit), stdin=stdin)
         with handling((signal.SIGTERM, signal.SIGHUP), child.send_signal):
-            if started:
-                started(child.pid)
+            if on_start:
+                on_start(child.pid)
             if feed and child.stdin:
                 with suppress(BrokenPipeError), child.stdin:
                     feed(child.stdin)
@@ -208,34 +253,36 @@ def attach(
 
 
 def replace(argv: Sequence[str], cwd: str | None = None, env: Env | None = None) -> NoReturn:
+    """Become the program."""
     sys.stdout.flush()
     sys.stderr.flush()
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    changes = dict(env or {})
     with _starting(argv, cwd):
         if cwd:
             os.chdir(cwd)
-        os.execvpe(argv[0], list(argv), environment({"PWD": cwd, **(env or {})} if cwd else env))
+            changes.setdefault("PWD", cwd)
+        os.execvpe(argv[0], list(argv), environment(changes))
 
 
 def detach(argv: Sequence[str], cwd: str = "/", errors: IO[bytes] | None = None) -> Child:
     """Start a program that may outlive us."""
-    null = subprocess.DEVNULL
     with _starting(argv, cwd):
         return subprocess.Popen(
-            argv, cwd=cwd, stdin=null, stdout=null, stderr=errors or null, start_new_session=True
+            argv,
+            cwd=cwd,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=errors or subprocess.DEVNULL,
+            start_new_session=True,
         )
 
 
-def early_result(argv: Sequence[str], cwd: str) -> Result:
+def detach_and_check(argv: Sequence[str], cwd: str) -> Completed:
     """Detach a program. If it is still running after a moment, that counts as success."""
     with scratch_file() as errors:
         try:
             code = detach(argv, cwd, errors).wait(0.4)
         except subprocess.TimeoutExpired:
             code = 0
-        return Result(code, b"", _contents(errors).decode(errors="replace"))
-
-
-@cache
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+        return Completed(code, b"", _contents(errors).decode(errors="replace"))

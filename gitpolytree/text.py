@@ -14,7 +14,23 @@ def listing(names: Iterable[str], most: int = 5) -> str:
     items = list(names)
     if len(items) > most:
         items[most:] = [f"{len(items) - most} more"]
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+    if len(items) < 2:
+        return "".join(items)
+    return f"{', '.join(items[:-1])} and {items[-1]}"
+
+
+def indented(lines: Sequence[str], most: int = 20) -> str:
+    """Lines to stand under a message, cut short after `most`."""
+    shown = list(lines[:most])
+    if len(lines) > most:
+        shown.append(f"and {len(lines) - most} more")
+    return "".join(f"\n  {line}" for line in shown)
+
+
+def tail(output: str, lines: int = 12) -> str:
+    """The end of a program's output, indented to stand under a message."""
+    last_lines = output.strip().splitlines()[-lines:]
+    return indented([line for line in last_lines if line.strip()], most=lines)
 
 
 def command(*words: str) -> str:
@@ -23,12 +39,17 @@ def command(*words: str) -> str:
 
 
 def git_command(path: str, *words: str) -> str:
+    """A git command line for the user to paste."""
     return shlex.join(["git", "-C", path, *words])
 
 
 def expand(words: Sequence[str], values: Mapping[str, str]) -> list[str]:
     """Fill in {fields} in one pass and word by word, so that a value is only ever text."""
-    return [re.sub(r"\{(\w+)\}", lambda m: values.get(m[1], m[0]), word) for word in words]
+
+    def value_of(field: re.Match[str]) -> str:
+        return values.get(field[1], field[0])
+
+    return [re.sub(r"\{(\w+)\}", value_of, word) for word in words]
 
 
 def slug(text: str) -> str:
@@ -43,14 +64,9 @@ def age(seconds: float) -> str:
     return "now"
 
 
-def size(octets: float) -> str:
+def size(byte_count: float) -> str:
     for unit in ("B", "KiB", "MiB"):
-        if octets < 1024:
-            return f"{octets:.0f} {unit}"
-        octets /= 1024
-    return f"{octets:.1f} GiB"
-
-
-def tail(output: str, lines: int = 12) -> str:
-    """The end of a program's output, indented to stand under a message."""
-    return "".join(f"\n  {line}" for line in output.strip().splitlines()[-lines:] if line.strip())
+        if byte_count < 1024:
+            return f"{byte_count:.0f} {unit}"
+        byte_count /= 1024
+    return f"{byte_count:.1f} GiB"

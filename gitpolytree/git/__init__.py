@@ -1,1 +1,1 @@
-"""The only code that runs git or imports dulwich."""
+"""The only code that knows git's command line, or imports dulwich."""

@@ -1,59 +1,46 @@
 """Ignore rules, with git doing the matching."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from gitpolytree import files
-from gitpolytree.git import marked
-from gitpolytree.git.run import attempt, failure, git, nul_separated
+from gitpolytree.git import command
+from gitpolytree.git.handle import Git
+
+Matcher = Callable[[Sequence[str], Sequence[str]], set[str]]
 
 
-def ignored_entries(checkout: str) -> list[str]:
-    """An ignored folder is one entry, ending in a slash: git does not look inside it."""
-    return git(
-        checkout, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"
-    ).fields
+def ignored_entries(git: Git) -> list[str]:
+    """An ignored folder is one entry, ending in a slash, because git does not look inside it."""
+    options = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    return command.read(git, "ls-files", *options).fields
 
 
-def ignored_among(cwd: str, paths: Sequence[str], *options: str) -> set[str]:
+def ignored_among(git: Git, paths: Sequence[str]) -> set[str]:
+    """The paths that the rules ignore, tracked or not. A folder may end in a slash."""
     if not paths:
         return set()
-    args = (*options, "check-ignore", "--no-index", "-z", "--stdin")
-    result = attempt(cwd, *args, stdin=nul_separated([f"./{path}" for path in paths]))
-    if result.code > 1:
-        raise failure(args, result)
-    return {path[2:] for path in result.fields}
+    # With ./ in front, a name that begins with a colon is not read as pathspec magic.
+    names = command.nul_separated(f"./{path}" for path in paths)
+    found = command.ask(git, "check-ignore", "--no-index", "-z", "--stdin", stdin=names)
+    return {path.removeprefix("./") for path in found.fields} if found else set()
 
 
 @contextmanager
-def matcher() -> Iterator[Callable[[Sequence[str], Sequence[str]], set[str]]]:
-    """Match paths against patterns alone, in an empty repo that has no rules of its own."""
+def matcher() -> Iterator[Matcher]:
+    """A function that takes patterns and paths, and gives the paths that match.
+
+    It works in an empty repo, so that no other rule has a say.
+    """
 
     def matching(patterns: Sequence[str], paths: Sequence[str]) -> set[str]:
-        files.write(f"{scratch}/.git/rules", "\n".join(patterns))
-        rules = ("-c", f"core.excludesFile={scratch}/.git/rules", "-c", "core.fsmonitor=false")
-        return ignored_among(scratch, paths if patterns else (), *rules)
+        if not patterns:
+            return set()
+        files.write(rules, "\n".join(patterns))
+        return ignored_among(git.with_settings(f"core.excludesFile={rules}"), paths)
 
-    with files.temporary_folder() as scratch:
-        git(scratch, "init", "--quiet", "--template=")
+    with files.temporary_folder() as folder:
+        git = Git(folder, hooks=False)
+        rules = f"{folder}/.git/rules"
+        command.run(git, "init", "--quiet", "--template=")
         yield matching
-
-
-def ensure_ignored(clone: str, worktree: str, paths: Sequence[str]) -> set[str]:
-    """Add marked excludes where needed. Returns the paths that are ignored in the end.
-
-    A path may end in a slash, for a folder that is not there yet.
-    """
-    ignored = ignored_among(worktree, paths)
-    if missing := [path for path in paths if path not in ignored]:
-        exact = ["/" + re.sub(r"([\\*?\[ ])", r"\\\1", path).replace("\n", "?") for path in missing]
-        marked.set_excludes(
-            clone, worktree, [*dict.fromkeys([*marked.excludes(clone, worktree), *exact])]
-        )
-        ignored |= ignored_among(worktree, missing)
-    return ignored
-
-
-def is_tracked(worktree: str, path: str) -> bool:
-    return bool(git(worktree, "--literal-pathspecs", "ls-files", "-z", "--", path).out)

@@ -1,16 +1,23 @@
-"""Reading and changing refs."""
+"""Naming, reading and changing refs."""
 
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
-from gitpolytree.git.run import attempt, failure, git, holds
-from gitpolytree.model import Member
+from gitpolytree.git import command
+from gitpolytree.git.handle import Git
+
+OBJECT_ID = re.compile(r"\b[0-9a-f]{40}(?:[0-9a-f]{24})?\b")
 
 # The rules of git-check-ref-format(1), and the names that `git branch` refuses.
 _BAD_BRANCH = re.compile(
     r"[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|(^|/)\.|\.lock(/|\Z)|^[-/]|[/.]\Z|^(@|HEAD|)\Z"
 )
-OBJECT_ID = re.compile(r"\b[0-9a-f]{40}(?:[0-9a-f]{24})?\b")
+
+
+class Listing(NamedTuple):
+    objects: dict[str, str]  # what each ref is at
+    targets: dict[str, str]  # the ref that each symbolic one points to
 
 
 def is_branch_name(name: str) -> bool:
@@ -18,69 +25,70 @@ def is_branch_name(name: str) -> bool:
 
 
 def short(ref: str) -> str:
+    """A full ref or a commit as git would show it."""
     if OBJECT_ID.fullmatch(ref):
         return ref[:7]
     return re.sub(r"^refs/(heads|remotes|tags)/", "", ref)
 
 
 def branch_of(ref: str, remote: str | None) -> str:
-    """`dev` for refs/heads/dev and for the remote's refs/remotes/origin/dev."""
+    """`dev` for refs/heads/dev, and for the remote's refs/remotes/origin/dev."""
     return ref.removeprefix(f"refs/remotes/{remote}/").removeprefix("refs/heads/")
 
 
-def is_base_branch(member: Member, branch: str | None) -> bool:
-    """Whether this is the member's base or default branch, rather than its own."""
-    bases = [branch_of(ref, member.remote) for ref in (member.base, member.trunk)]
-    return branch != member.branch and branch in bases
+def listing(git: Git, patterns: Iterable[str], *, most: int = 0) -> Listing:
+    """The refs at or below the patterns. With no pattern, there are none."""
+    found = Listing({}, {})
+    wanted = list(patterns)
+    if not wanted:
+        return found
+    options = [f"--count={most}", "--format=%(refname) %(objectname) %(symref)"]
+    for line in command.read(git, "for-each-ref", *options, *wanted).lines:
+        ref, object_id, target = line.split(" ")
+        found.objects[ref] = object_id
+        if target:
+            found.targets[ref] = target
+    return found
 
 
-def read(cwd: str, patterns: Iterable[str]) -> tuple[dict[str, str], dict[str, str]]:
-    """The refs at or below the patterns: each one's object, and each symbolic one's target."""
-    listed = git(cwd, "for-each-ref", "--format=%(refname) %(objectname) %(symref)", *patterns)
-    rows = [line.split(" ") for line in listed.text.split("\n") if line]
-    return {row[0]: row[1] for row in rows}, {row[0]: row[2] for row in rows if row[2]}
+def read(git: Git, patterns: Iterable[str]) -> dict[str, str]:
+    """What each ref at or below the patterns is at."""
+    return listing(git, patterns).objects
 
 
-def commit_of(cwd: str, revision: str) -> str | None:
-    args = ("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}")
-    result = attempt(cwd, *args)
-    if result.code > 1:
-        raise failure(args, result)
-    return None if result.code else result.text
+def object_of(git: Git, revision: str) -> str | None:
+    found = command.ask(git, "rev-parse", "-q", "--verify", "--end-of-options", revision)
+    return found.text if found else None
 
 
-def is_ancestor(cwd: str, older: str, newer: str) -> bool:
-    return older == newer or holds(cwd, "merge-base", "--is-ancestor", older, newer)
+def commit_of(git: Git, revision: str) -> str | None:
+    return object_of(git, f"{revision}^{{commit}}")
 
 
-def ahead_behind(cwd: str, tip: str, other: str) -> tuple[int, int]:
-    if tip == other:
-        return 0, 0
-    counts = git(cwd, "rev-list", "--left-right", "--count", f"{tip}...{other}", "--").text
-    ahead, behind = counts.split()
-    return int(ahead), int(behind)
+def branch_tip(git: Git, branch: str) -> str | None:
+    return commit_of(git, f"refs/heads/{branch}")
 
 
-def has_commits(cwd: str, *selection: str) -> bool:
-    return bool(git(cwd, "rev-list", "-1", *selection, "--").out)
+def move(git: Git, ref: str, new: str, *, old: str | None, why: str) -> None:
+    """Move a ref only if it is still at `old`, or make it if `old` is None."""
+    command.write(git, "update-ref", "--create-reflog", "-m", why, ref, new, old or "")
 
 
-def move(cwd: str, ref: str, new: str, old: str, why: str) -> None:
-    """Compare and swap. An empty `old` requires that the ref does not exist."""
-    git(cwd, "update-ref", "--create-reflog", "-m", why, ref, new, old)
+def overwrite(git: Git, ref: str, new: str, *, why: str) -> None:
+    command.write(git, "update-ref", "--create-reflog", "-m", why, ref, new)
 
 
-def branch_names(cwd: str, prefix: str) -> set[str]:
+def branch_names(git: Git, prefix: str) -> set[str]:
     """Local and remote branches that begin so, the latter with and without their remote."""
-    patterns = [
-        f"refs/{place}/{prefix}*{rest}"
-        for place in ("heads", "remotes", "remotes/*")
-        for rest in ("", "/**")
-    ]
-    listed = git(cwd, "for-each-ref", "--count=2000", "--format=%(refname)", *patterns).text.split()
-    names = {short(ref) for ref in listed} | {
-        ref.split("/", 3)[3]
-        for ref in listed
-        if ref.startswith("refs/remotes/") and ref.count("/") > 2
-    }
-    return {name for name in names if name.rpartition("/")[2] != "HEAD"}
+    patterns = []
+    for place in ("heads", "remotes", "remotes/*"):
+        patterns += [f"refs/{place}/{prefix}*", f"refs/{place}/{prefix}*/**"]
+
+    names = set()
+    for ref in listing(git, patterns, most=2000).objects:
+        if ref.endswith("/HEAD"):
+            continue
+        names.add(short(ref))
+        if ref.startswith("refs/remotes/") and ref.count("/") > 2:
+            names.add(ref.split("/", 3)[3])
+    return names

@@ -1,4 +1,4 @@
-"""Talking to remotes, many at once, without hanging on a prompt."""
+"""Talking to many remotes at once, without hanging on a prompt."""
 
 import re
 import time
@@ -9,9 +9,9 @@ from typing import NamedTuple
 from gitpolytree import parallel, text
 from gitpolytree.errors import UnreachableError, combine
 from gitpolytree.events import Events
-from gitpolytree.git import layout
-from gitpolytree.git.run import attempt
-from gitpolytree.process import Result
+from gitpolytree.git import command, layout
+from gitpolytree.git.handle import Git
+from gitpolytree.process import Completed
 
 _NO_PROMPTS = {
     "GIT_TERMINAL_PROMPT": "0",
@@ -19,89 +19,117 @@ _NO_PROMPTS = {
     "SSH_ASKPASS_REQUIRE": "never",
     "GCM_INTERACTIVE": "never",
 }
-_STALL_LIMIT = ("-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=120")
-_BACKOFF_SECONDS = (0.1, 0.4)
-_RETRY_SECONDS = (
-    60  # a failure that took longer was a timeout, which is not worth waiting for again
-)
+_STALL_LIMIT = ("http.lowSpeedLimit=1", "http.lowSpeedTime=120")
+_RETRIES = ((0.1, 4), (0.4, 1))  # the seconds to wait, and how many calls to make at once
+_TIMEOUT_SECONDS = 60  # a failure that took this long is not worth waiting for again
 
 
 class Call(NamedTuple):
     """One git command that uses the network."""
 
-    name: str
-    cwd: str
+    name: str  # of the repo
+    git: Git
     remote: str
     args: tuple[str, ...]
-    step: str = "fetching"
+    step: str  # shown while it runs
+    needs_repo_lock: bool = False
 
 
-def fetch(name: str, clone: str, remote: str, refspecs: Iterable[str]) -> Call:
-    """Fetch these refs and no others; those that the remote has deleted are forgotten."""
+class Answer(NamedTuple):
+    call: Call
+    result: Completed
+    prompted: bool = False  # it ran on the terminal, where git could ask for a password
+
+
+def fetch(name: str, clone: Git, remote: str, refspecs: Iterable[str]) -> Call:
+    """Fetch these refs and no others. Those that the remote has deleted are deleted here."""
     options = ["--quiet", "--no-tags", "--prune", "--no-prune-tags", "--refmap=", "--no-auto-gc"]
     options += ["--no-recurse-submodules", "--no-write-fetch-head"]
-    return Call(name, clone, remote, ("fetch", *options, "--", remote, *dict.fromkeys(refspecs)))
+    args = ("fetch", *options, "--", remote, *dict.fromkeys(refspecs))
+    # The reflog is how a rewritten base is recognised, and a bare clone keeps none by default.
+    logging = clone.with_settings("core.logAllRefUpdates=true")
+    return Call(name, logging, remote, args, "fetching", needs_repo_lock=True)
 
 
-def if_present(remote: str, branch: str) -> str:
-    """A refspec for a branch that may not exist: only a pattern may match nothing."""
+def refspec_if_present(remote: str, branch: str) -> str:
+    """A refspec for a branch that may not exist. Only a pattern is allowed to match nothing."""
     middle = (len(branch) + 1) // 2
     pattern = f"{branch[:middle]}*{branch[middle:]}"
     return f"+refs/heads/{pattern}:refs/remotes/{remote}/{pattern}"
 
 
-def ask_default_branch(name: str, clone: str, remote: str) -> Call:
+def ask_default_branch(name: str, clone: Git, remote: str) -> Call:
     return Call(name, clone, remote, ("ls-remote", "--symref", "--", remote, "HEAD"), "asking")
 
 
-def default_branch(answer: Result) -> str | None:
-    match = re.match(r"ref: refs/heads/(.+)\tHEAD", answer.text)
+def default_branch(answer: Answer) -> str | None:
+    match = re.match(r"ref: refs/heads/(.+)\tHEAD", answer.result.text)
     return match[1] if match else None
+
+
+def expanded_url(git: Git, url: str) -> str:
+    """The URL after the user's insteadOf rules. This does not use the network."""
+    return command.attempt(git, "ls-remote", "--get-url", "--", url).text
+
+
+def run_one(call: Call, events: Events, *, prompts: bool = False) -> Answer:
+    with layout.repo_lock(call.git.folder) if call.needs_repo_lock else nullcontext():
+        if prompts:
+            with events.terminal():
+                return Answer(call, command.attempt(call.git, *call.args), prompted=True)
+        silent = call.git.with_settings(*_STALL_LIMIT).with_env(**_NO_PROMPTS)
+        with events.step(call.name, call.step):
+            return Answer(call, command.attempt(silent, *call.args, own_session=True))
 
 
 def run_calls(
     calls: Sequence[Call],
     jobs: int,
     events: Events,
-    reached: Callable[[Result], bool] = lambda result: result.code == 0,
-) -> list[Result]:
-    """All at once without prompts; failures again more gently; at last in turn on the terminal."""
+    reached: Callable[[Answer], bool] = lambda answer: answer.result.code == 0,
+) -> list[Answer]:
+    """Make all calls at once, without prompts.
 
-    def run(call: Call, prompts: bool = False) -> Result:
-        with layout.repo_lock(call.cwd) if call.args[0] == "fetch" else nullcontext():
-            if prompts:
-                return attempt(call.cwd, *call.args)
-            with events.step(call.name, call.step):
-                return attempt(call.cwd, *_STALL_LIMIT, *call.args, env=_NO_PROMPTS, session=True)
+    A server may limit connections, so failures are tried again a few at a time. What still
+    fails may need a password, and runs in turn on the terminal.
+    """
+
+    def failed() -> list[int]:
+        return [number for number, answer in enumerate(answers) if not reached(answer)]
+
+    def run_again(number: int) -> None:
+        answers[number] = run_one(calls[number], events)
 
     started = time.monotonic()
-    results = dict(zip(calls, parallel.run_all(run, calls, jobs), strict=True))
-    for pause, width in zip(_BACKOFF_SECONDS, (min(jobs, 4), 1), strict=True):
-        failed = [call for call in calls if not reached(results[call])]
-        if failed and time.monotonic() - started < _RETRY_SECONDS:
-            time.sleep(pause)
-            # When the first still fails alone, crowding was not the cause.
-            results[failed[0]] = run(failed[0])
-            if reached(results[failed[0]]):
-                results |= zip(failed[1:], parallel.run_all(run, failed[1:], width), strict=True)
-    for call in calls:
-        if events.interactive and not reached(results[call]):
-            with events.terminal():
-                results[call] = run(call, prompts=True)
-            if not reached(results[call]):
+    answers = parallel.run_all(lambda call: run_one(call, events), calls, jobs)
+
+    for pause, width in _RETRIES:
+        if not failed() or time.monotonic() - started >= _TIMEOUT_SECONDS:
+            break
+        time.sleep(pause)
+        first, *others = failed()
+        run_again(first)
+        if reached(answers[first]):  # if it fails alone too, crowding was not the cause
+            parallel.run_all(run_again, others, min(jobs, width))
+
+    if events.interactive:
+        for number in failed():
+            answers[number] = run_one(calls[number], events, prompts=True)
+            if not reached(answers[number]):
                 break
-    return [results[call] for call in calls]
+    return answers
 
 
-def unreachable(call: Call, result: Result, hint: str) -> UnreachableError:
-    said = text.tail("\n".join(result.err.splitlines()[:3]))
-    return UnreachableError(f"cannot reach or log in to '{call.remote}':{said}", hint).about(
-        call.name
-    )
+def unreachable(answer: Answer, hint: str) -> UnreachableError:
+    said = text.tail("\n".join(answer.result.err.splitlines()[:3]))
+    message = f"cannot reach or log in to '{answer.call.remote}':{said}"
+    return UnreachableError(message, hint).about(answer.call.name)
 
 
-def require(calls: Sequence[Call], jobs: int, events: Events, hint: str) -> list[Result]:
-    results = run_calls(calls, jobs, events)
-    if failed := [unreachable(c, r, hint) for c, r in zip(calls, results, strict=True) if r.code]:
-        raise combine(failed)
-    return results
+def require(calls: Sequence[Call], jobs: int, events: Events, hint: str) -> list[Answer]:
+    """As `run_calls`, but every call has to succeed."""
+    answers = run_calls(calls, jobs, events)
+    failures = [unreachable(answer, hint) for answer in answers if answer.result.code]
+    if failures:
+        raise combine(failures)
+    return answers

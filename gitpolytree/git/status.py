@@ -1,24 +1,29 @@
-"""What differs in a worktree, whatever the user's config hides."""
+"""What differs between HEAD, the index and the files, whatever the user's config would hide."""
 
 import os
-import re
 from typing import NamedTuple
 
-from gitpolytree import text
-from gitpolytree.git import layout, refs
-from gitpolytree.git.run import git
+from gitpolytree.git import command, trees
+from gitpolytree.git.handle import Git
+from gitpolytree.git.trees import TreeEntry
 
-_NOTABLE_ENTRY = re.compile(rb"\0([a-zS] \d+|. 160000) (\w+) \d\t([^\0]*)")
+# A path's place in the index, by stage: 0 as a rule, 1 to 3 in a conflict, none if it is removed.
+Stages = dict[int, TreeEntry]
 
 
 class Changes(NamedTuple):
-    head: str | None
-    branch: str | None
-    staged: list[str]
+    head: str | None  # None before the first commit
+    branch: str | None  # None if HEAD is detached
+    staged: dict[str, Stages]
+    conflicted: dict[str, Stages]
     modified: list[str]
-    untracked: list[str]
-    conflicted: list[str]
-    upstream: tuple[str, int, int] | None = None  # its short name; commits ahead and behind
+    intended: list[str]  # those of the modified paths that `git add -N` announced
+    untracked: list[str]  # a folder ends in a slash
+    ignored: list[str]  # likewise; only `every_change` lists them
+
+    @classmethod
+    def none(cls) -> "Changes":
+        return cls(None, None, {}, {}, [], [], [], [])
 
     @property
     def tracked(self) -> list[str]:
@@ -28,113 +33,91 @@ class Changes(NamedTuple):
     def dirty(self) -> bool:
         return bool(self.staged or self.modified or self.untracked or self.conflicted)
 
+    def counts(self) -> dict[str, int]:
+        return {
+            "conflicted": len(self.conflicted),
+            "staged": len(self.staged),
+            "modified": len(self.modified),
+            "untracked": len(self.untracked),
+        }
+
     def summary(self) -> str:
-        kinds = ("conflicted", "staged", "modified", "untracked")
-        return ", ".join(f"{len(paths)} {k}" for k in kinds if (paths := getattr(self, k)))
+        return ", ".join(f"{number} {kind}" for kind, number in self.counts().items() if number)
 
 
-NO_CHANGES = Changes(None, None, [], [], [], [])
+def changes(git: Git, *, refresh_index: bool = False) -> Changes:
+    """With `refresh_index`, git may save what it learns, as plain `git status` does."""
+    if not refresh_index:
+        git = git.with_env(GIT_OPTIONAL_LOCKS="0")
+    return _status(git, "--untracked-files=normal")
 
 
-def changes(worktree: str, refresh: bool = False, index: str | None = None) -> Changes:
-    """With `refresh`, git may save what it learns in the index, as plain `git status` does."""
-    result = git(
-        worktree,
-        *(() if refresh else ("--no-optional-locks",)),
-        *("status", "--porcelain=v2", "-z", "--branch", "--ahead-behind", "--no-renames"),
-        *("--untracked-files=normal", "--ignore-submodules=none"),
-        env={"GIT_INDEX_FILE": index} if index else None,
-    )
+def every_change(git: Git) -> Changes:
+    """Also each file of an untracked folder, and what is ignored. A folder left is a repo."""
+    unlocked = git.with_env(GIT_OPTIONAL_LOCKS="0")
+    return _status(unlocked, "--untracked-files=all", "--ignored=matching")
+
+
+def _status(git: Git, *options: str) -> Changes:
+    form = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames")
+    output = command.run(git, "status", *form, "--ignore-submodules=none", *options)
+
+    found = Changes.none()
     headers = {}
-    found = Changes(None, None, [], [], [], [])
-    for line in result.fields:
-        if line[0] == "#":
-            key, _, value = line[2:].partition(" ")
+    for line in output.fields:
+        kind, rest = line[0], line[2:]
+        if kind == "#":
+            key, _, value = rest.partition(" ")
             headers[key] = value
-        elif line[0] == "?":
-            found.untracked.append(line[2:])
-        elif line[0] == "u":
-            found.conflicted.append(line.split(" ", 10)[10])
+        elif kind == "?":
+            found.untracked.append(rest)
+        elif kind == "!":
+            found.ignored.append(rest)
+        elif kind == "u":
+            _add_conflict(found, rest)
         else:
-            for state, paths in zip(line[2:4], (found.staged, found.modified), strict=True):
-                if state != ".":
-                    paths.append(line.split(" ", 8)[8])
+            _add_change(found, rest)
+
     head, branch = headers["branch.oid"], headers["branch.head"]
-    if "branch.ab" in headers:
-        ahead, behind = (abs(int(number)) for number in headers["branch.ab"].split())
-        found = found._replace(upstream=(headers["branch.upstream"], ahead, behind))
     return found._replace(
         head=None if head == "(initial)" else head,
         branch=None if branch == "(detached)" else branch,
     )
 
 
-class Index(NamedTuple):
-    masked: dict[str, tuple[str, str]]  # assume-unchanged and skip-worktree: path -> flag, blob
-    gitlinks: list[str]
+def _add_change(found: Changes, line: str) -> None:
+    states, _, _, mode, _, _, object_id, path = _split(line, 8)
+    in_index, in_files = states[0], states[1]
+    if in_index != ".":
+        entry = trees.entry_or_none(mode, object_id)
+        found.staged[path] = {0: entry} if entry else {}
+    if in_files != ".":
+        found.modified.append(path)
+    if in_files == "A":
+        found.intended.append(path)
 
 
-def index(worktree: str) -> Index:
-    found = Index({}, [])
-    listing = b"\0" + git(worktree, "ls-files", "-z", "-v", "--stage").out
-    for match in _NOTABLE_ENTRY.finditer(listing):
-        kind, blob, path = map(os.fsdecode, match.groups())
-        if kind.endswith("160000"):
-            found.gitlinks.append(path)
-        else:
-            found.masked[path] = (kind[0], blob)
-    return found
+def _add_conflict(found: Changes, line: str) -> None:
+    words = _split(line, 10)
+    modes, object_ids, path = words[2:5], words[6:9], words[9]
+    stages = found.conflicted[path] = {}
+    for stage, mode, object_id in zip((1, 2, 3), modes, object_ids, strict=True):
+        if entry := trees.entry_or_none(mode, object_id):
+            stages[stage] = entry
 
 
-def hidden_edits(worktree: str, entries: Index) -> list[str]:
-    """Edits that `git status` does not show."""
-    edited, present = [], []
-    for path, (flag, blob) in entries.masked.items():
-        full = os.path.join(worktree, path)
-        if os.path.islink(full):
-            if git(worktree, "cat-file", "blob", blob).text != os.readlink(full):
-                edited.append(path)
-        elif os.path.isfile(full):
-            present.append(path)
-        elif flag not in "Ss":  # a sparse checkout leaves skip-worktree files out on purpose
-            edited.append(path)
-    for start in range(0, len(present), 500):
-        batch = present[start : start + 500]
-        blobs = git(worktree, "hash-object", "--", *batch).text.split()
-        edited += [p for p, b in zip(batch, blobs, strict=True) if b != entries.masked[p][1]]
-    return edited
+def _split(line: str, count: int) -> list[str]:
+    """The last word is a path, which may hold spaces."""
+    return line.split(" ", count - 1)
 
 
-def submodules(worktree: str, entries: Index) -> dict[str, Index]:
-    """Every checked-out submodule, at any depth, by its path from the worktree."""
-    found = {}
-    for path in entries.gitlinks:
-        full = os.path.join(worktree, path)
-        if os.path.lexists(os.path.join(full, ".git")):
-            layout.require_git_dir(full)
-            found[path] = index(full)
-            found |= {f"{path}/{p}": i for p, i in submodules(full, found[path]).items()}
-    return found
+def untracked(git: Git) -> list[str]:
+    """Each untracked file that is not ignored. A nested repo is one entry, ending in a slash."""
+    return command.read(git, "ls-files", "-z", "--others", "--exclude-standard").fields
 
 
-def submodule_risk(path: str, entries: Index) -> str | None:
-    """Work in a submodule that the superproject's status does not show."""
-    if edits := hidden_edits(path, entries):
-        return f"hidden edits in {text.listing(edits)}"
-    if unfinished := layout.operation_in(path):
-        return f"a {unfinished} in progress"
-    if refs.has_commits(
-        path, "HEAD", "--branches", "--glob=refs/stas[h]", "--not", "--remotes", "--tags"
-    ):
-        return "commits that are not pushed"
-    return None
-
-
-def untracked_files(worktree: str) -> list[str]:
-    """Untracked files that are not ignored. Nested repos are left out."""
-    paths = git(worktree, "ls-files", "-z", "--others", "--exclude-standard").fields
-    return [path for path in paths if not path.endswith("/")]
-
-
-def changed_paths(cwd: str, old: str, new: str, *options: str) -> list[str]:
-    return git(cwd, "diff-tree", "-r", "-z", "--name-only", old, new, *options).fields
+def nested_repos(git: Git, found: Changes) -> list[str]:
+    """The untracked folders that are repos themselves. `git add` takes none of their files."""
+    if not any(path.endswith("/") for path in found.untracked):
+        return []
+    return [os.path.normpath(path) for path in untracked(git) if path.endswith("/")]

@@ -1,11 +1,11 @@
-"""Worktrees as git porcelain reports them, which is the authority before any change."""
+"""Worktrees and their branches as git porcelain reports them, which decides before any change."""
 
 import os
 from typing import NamedTuple
 
 from gitpolytree import files
-from gitpolytree.git import layout
-from gitpolytree.git.run import attempt, git
+from gitpolytree.git import command, head, layout
+from gitpolytree.git.handle import Git
 
 
 class Worktree(NamedTuple):
@@ -15,68 +15,50 @@ class Worktree(NamedTuple):
     locked: str | None  # the reason, which may be empty
 
 
-def listed(clone: str) -> list[Worktree]:
-    """Every worktree; the main checkout, or the bare repo, comes first."""
-    output = os.fsdecode(git(clone, "worktree", "list", "--porcelain", "-z").out)
+def listed(clone: Git) -> list[Worktree]:
+    """Every worktree. The main checkout, or the bare repo, comes first."""
+    output = os.fsdecode(command.read(clone, "worktree", "list", "--porcelain", "-z").out)
     found = []
     for block in output.split("\0\0")[:-1]:
-        facts = dict(line.partition(" ")[::2] for line in block.split("\0"))
-        head = facts.get("HEAD", "")
-        branch = facts.get("branch", "").removeprefix("refs/heads/")
-        found.append(
-            Worktree(
-                facts["worktree"],
-                head if head.strip("0") else None,
-                branch or None,
-                facts.get("locked"),
-            )
+        facts = {}
+        for line in block.split("\0"):
+            key, _, value = line.partition(" ")
+            facts[key] = value
+        commit = facts.get("HEAD", "")
+        worktree = Worktree(
+            path=facts["worktree"],
+            head=commit if commit.strip("0") else None,
+            branch=facts.get("branch", "").removeprefix("refs/heads/") or None,
+            locked=facts.get("locked"),
         )
+        found.append(worktree)
     return found
 
 
-def holder(clone: str, branch: str) -> str | None:
+def holder(clone: Git, branch: str) -> str | None:
     """The worktree that has the branch checked out, or is rebasing or bisecting it."""
     for worktree in listed(clone):
-        admin = None if worktree.branch else layout.git_dir(worktree.path)
-        if branch in (worktree.branch, admin and layout.branch_in_operation(admin)):
+        if worktree.branch == branch:
+            return worktree.path
+        git_dir = None if worktree.branch else layout.git_dir(worktree.path)
+        if git_dir and head.branch_in_operation(git_dir) == branch:
             return worktree.path
     return None
 
 
-def register(clone: str, path: str, branch: str | None, commit: str) -> None:
+def register(clone: Git, path: str, branch: str | None, commit: str) -> None:
     """Add a worktree with no files yet. The caller holds the repo's lock."""
     where = (path, branch) if branch else ("--detach", path, commit)
-    git(clone, "worktree", "add", "--quiet", "--no-checkout", *where)
+    command.write(clone, "worktree", "add", "--quiet", "--no-checkout", *where)
 
 
-def unregister(clone: str, path: str) -> None:
-    """Clear one registration. `worktree remove` refuses those that a crash left unfinished."""
-    with layout.repo_lock(clone):
-        if admin := layout.registrations(clone).get(path):
-            files.remove_tree(admin)
+def unregister(clone: Git, path: str) -> None:
+    """Clear one registration. `git worktree remove` refuses those that a crash left unfinished."""
+    with layout.repo_lock(clone.folder):
+        if git_dir := layout.registrations(clone.folder).get(path):
+            files.remove_tree(git_dir)
 
 
-def delete_branch(clone: str, branch: str, commit: str) -> bool:
-    """Delete it only at that commit, and only if no worktree is on it."""
-    with layout.repo_lock(clone):
-        if holder(clone, branch):
-            return False
-        if attempt(clone, "update-ref", "-d", f"refs/heads/{branch}", commit).code:
-            return False
-        heading = '"' + branch.partition('"')[0]
-        if heading in files.read_text(os.path.join(layout.common_dir(clone), "config")):
-            attempt(clone, "config", "--local", "--remove-section", f"branch.{branch}")
-        return True
-
-
-def set_upstream(clone: str, branch: str, remote: str) -> None:
-    """Track the branch of the same name. The caller holds the repo's lock."""
-    git(clone, "config", "--local", f"branch.{branch}.remote", remote)
-    git(
-        clone,
-        "config",
-        "--local",
-        "--replace-all",
-        f"branch.{branch}.merge",
-        f"refs/heads/{branch}",
-    )
+def repair(clone: Git, path: str) -> None:
+    """Tell the clone where one of its worktrees is now. The caller holds the repo's lock."""
+    command.write(clone, "worktree", "repair", path)

@@ -1,1 +1,1 @@
-"""One use case a file. Operations return values and emit events; they never print or exit."""
+"""One file for each command. An operation returns a value; it never prints or exits."""

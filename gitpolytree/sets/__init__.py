@@ -1,1 +1,1 @@
-"""What is stored about sets: records, journals, locks and the trash."""
+"""What a set is, and all that is stored about sets."""

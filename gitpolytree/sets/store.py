@@ -1,150 +1,102 @@
-"""The folder `<root>/.poly`: each set's record, journal and lock."""
+"""The records and locks of the sets under one root."""
 
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from os.path import dirname, isdir, join
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 
-from gitpolytree import files
+from gitpolytree import files, locks
 from gitpolytree.events import Events
-from gitpolytree.git import run as git_run
-from gitpolytree.git.layout import git_dir
-from gitpolytree.model import Record
-from gitpolytree.provision.trust import Trust
+from gitpolytree.git import layout
 from gitpolytree.sets import stored
-
-LONGEST_NAME = 200
-
-
-def folder_of(name: str) -> str:
-    return name.replace("/", "--")
-
-
-def fold(folder: str) -> str:
-    """Equal for names that some file system would take for the same."""
-    if folder.isascii():
-        return folder.lower()
-    import unicodedata
-
-    return unicodedata.normalize("NFC", folder).casefold()
-
-
-def enclosing_root(cwd: str) -> str | None:
-    """The root of the set whose folder holds `cwd`."""
-    for path in files.ancestors(cwd):
-        if path != "/" and isdir(join(dirname(path), ".poly", "sets", os.path.basename(path))):
-            return dirname(path)
-    return None
-
-
-class Journal(NamedTuple):
-    """A change that has begun. `record` is the set that it is about."""
-
-    operation: str
-    record: Record
-    details: dict[str, Any]
+from gitpolytree.sets.model import Record
+from gitpolytree.sets.paths import LONGEST_NAME, RootPaths
+from gitpolytree.sets.record_format import dump_record, load_record
+from gitpolytree.sets.stored import Fields
+from gitpolytree.sets.trust import Trust
 
 
 class Store:
+    """A set is known here by its key, which is the name of its folder."""
+
     def __init__(self, root: str) -> None:
         self.root = os.path.realpath(root)
+        self.paths = RootPaths(self.root)
 
-    def path(self, *parts: str) -> str:
-        return join(self.root, ".poly", *parts)
-
-    def ensure(self, *parts: str) -> str:
-        """One of our folders, made if need be; all are private to the user."""
-        for path in (self.path(), self.path(*parts)):
+    def ensure(self, folder: str) -> str:
+        """Make one of our folders if need be. They are private to the user."""
+        for path in (self.paths.private, folder):
             os.makedirs(path, 0o700, exist_ok=True)
-        return self.path(*parts)
+        return folder
 
     def blank(self, name: str, branch: str) -> Record:
-        folder = folder_of(name)
-        return Record(name, join(self.root, folder), self.path("sets", folder), branch)
+        """The record of a set that has no members yet."""
+        return Record(name, self.paths.recorded(name), branch)
 
-    def folders(self) -> list[str]:
+    def keys(self) -> list[str]:
         """Those of recorded sets, and of sets in the middle of a change."""
-        recorded = (name for name in files.names_in(self.path("sets")) if name[0] != ".")
-        return sorted({*recorded, *self._journalled()})
+        return sorted({*_visible_names(self.paths.sets), *self._journalled()})
 
     def _journalled(self) -> list[str]:
-        names = files.names_in(self.path("journal"))
-        return [name.removesuffix(".json") for name in names if name[0] != "."]
+        return [name.removesuffix(".json") for name in _visible_names(self.paths.journals)]
+
+    def is_changing(self, key: str) -> bool:
+        """Whether a change to the set is running, or was cut short."""
+        return os.path.exists(self.paths.journal(key))
 
     def interrupted(self) -> list[str]:
-        """The folders of sets whose change was cut short."""
-        return [folder for folder in self._journalled() if not self.is_locked(folder)]
+        """The keys of the sets whose change was cut short."""
+        return [key for key in self._journalled() if not self.is_locked(key)]
 
-    def load(self, folder: str) -> Record | None:
-        if len(os.fsencode(folder)) > LONGEST_NAME:
+    def load(self, key: str) -> Record | None:
+        if len(os.fsencode(key)) > LONGEST_NAME:
             return None
-        record = stored.read(self.path("sets", folder, "record.json"), stored.load_record)
-        return record and self.place(record)
+        return stored.read(self.paths.recorded(key).record, self.parse_record)
 
-    def place(self, record: Record) -> Record:
-        """The record with its paths under this root, wherever the root was when it was written."""
-        if not record.discovered:
-            here = self.blank(record.name, record.branch)
-            members = tuple(m._replace(path=join(here.path, m.name)) for m in record.members)
-            record = record._replace(path=here.path, state_dir=here.state_dir, members=members)
-        boxed, trust = was_boxed(record), self.trust(Events(), granted=False)
-        for member in record.members:
-            if boxed or trust.is_stranger(member):
-                git_run.distrust(member.path)
-        return record
+    def parse_record(self, fields: Fields) -> Record:
+        return self.with_trust(load_record(fields, self.paths))
 
-    def trust(self, events: Events, granted: bool, remember: bool = True) -> Trust:
-        return Trust(self.path("trust"), events, granted, remember)
+    def with_trust(self, record: Record) -> Record:
+        """Mark the members whose files a sandbox or a stranger may have written."""
+        trust = Trust(self.paths.trust, Events())
+        sandboxed = record.was_sandboxed
+        members = [
+            member._replace(untrusted=sandboxed or trust.is_stranger(member))
+            for member in record.members
+        ]
+        return record._replace(members=tuple(members))
 
     def save(self, record: Record) -> None:
-        if not record.discovered:
-            stored.write(record.state("record.json"), stored.dump_record(record))
+        self.ensure(self.paths.private)
+        stored.write(record.paths.record, dump_record(record))
 
-    @contextmanager
-    def lock(self, name: str, busy: Callable[[], object] = lambda: None) -> Iterator[None]:
-        with files.lock(join(self.ensure("locks"), fold(name)), busy, create=True):
-            yield
+    def lock(
+        self, key: str, on_wait: Callable[[], object] = lambda: None
+    ) -> AbstractContextManager[None]:
+        self.ensure(self.paths.locks)
+        return locks.hold(self.paths.lock(key), create=True, on_wait=on_wait)
 
-    def is_locked(self, name: str) -> bool:
-        try:
-            with self.lock(name, files.do_not_wait):
-                return False
-        except BlockingIOError:
-            return True
+    def lock_if_free(self, key: str) -> AbstractContextManager[bool]:
+        self.ensure(self.paths.locks)
+        return locks.hold_if_free(self.paths.lock(key), create=True)
 
-    def _journal_path(self, folder: str) -> str:
-        return self.path("journal", f"{folder}.json")
-
-    def is_changing(self, folder: str) -> bool:
-        return os.path.exists(self._journal_path(folder))
-
-    def journal(self, folder: str) -> Journal | None:
-        def build(data: dict[str, Any]) -> Journal:
-            record = self.place(stored.load_record(data["record"]))
-            return Journal(data["operation"], record, data["details"])
-
-        too_long = len(os.fsencode(folder)) > LONGEST_NAME
-        return None if too_long else stored.read(self._journal_path(folder), build)
-
-    def begin(self, operation: str, record: Record, **details: Any) -> None:
-        data = {"operation": operation, "record": stored.dump_record(record), "details": details}
-        stored.write(self._journal_path(record.folder), data)
-
-    def end(self, record: Record) -> None:
-        files.discard(self._journal_path(record.folder))
+    def is_locked(self, key: str) -> bool:
+        with self.lock_if_free(key) as was_free:
+            return not was_free
 
 
-def was_boxed(record: Record) -> bool:
-    return isdir(record.state("box"))
+def _visible_names(folder: str) -> list[str]:
+    """Without the drafts that a crash may have left."""
+    return [name for name in files.names_in(folder) if not name.startswith(".")]
 
 
 def mark_used(record: Record) -> None:
-    files.write(record.state("used"), "")
+    files.write(record.paths.last_used, "")
 
 
 def last_used(record: Record) -> float:
     """When the set was last made, launched, committed in or switched."""
-    admins = filter(None, (git_dir(member.path) for member in record.members))
-    marks = [join(a, name) for a in admins for name in ("HEAD", "logs/HEAD", "reftable")]
-    return max(record.created, *map(files.modified, [record.state("used"), *marks]))
+    marks = [record.paths.last_used]
+    for member in record.members:
+        if git_dir := layout.git_dir(member.path):
+            marks += [f"{git_dir}/HEAD", f"{git_dir}/logs/HEAD", f"{git_dir}/reftable"]
+    return max(record.created, *(files.modified(mark) for mark in marks))

@@ -1,0 +1,1 @@
+"""Opening a set, to read it or to change it."""

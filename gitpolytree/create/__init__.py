@@ -1,0 +1,1 @@
+"""Bringing repos into a set, for `new` and `add`."""

@@ -1,0 +1,82 @@
+"""Reading the index, and the edits that its flags hide from `git status`."""
+
+import os
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gitpolytree.git import command, objects, trees
+from gitpolytree.git.handle import Git
+
+# In `ls-files -v --stage`: an entry whose tag says that it is flagged, or a submodule.
+_UNUSUAL_ENTRY = re.compile(rb"\0(?:([a-zS]) \d+|. (160000)) (\w+) \d\t([^\0]*)")
+_PATHS_PER_CALL = 500
+
+
+class Flagged(NamedTuple):
+    """An entry whose file git does not look at."""
+
+    blob: str
+    assume_unchanged: bool
+    skip_worktree: bool
+
+
+class Index(NamedTuple):
+    flagged: dict[str, Flagged]
+    submodules: list[str]
+
+
+def read(git: Git) -> Index:
+    found = Index({}, [])
+    listing = b"\0" + command.read(git, "ls-files", "-z", "-v", "--stage").out
+    for match in _UNUSUAL_ENTRY.finditer(listing):
+        tag, mode, blob, path = (os.fsdecode(group or b"") for group in match.groups())
+        if mode == trees.SUBMODULE_MODE:
+            found.submodules.append(path)
+        else:
+            found.flagged[path] = Flagged(
+                blob, assume_unchanged=tag.islower(), skip_worktree=tag in "Ss"
+            )
+    return found
+
+
+def tracked_paths(git: Git) -> list[str]:
+    return command.read(git, "ls-files", "-z").fields
+
+
+def is_tracked(git: Git, path: str) -> bool:
+    return bool(command.read(git, "--literal-pathspecs", "ls-files", "-z", "--", path).out)
+
+
+def hidden_edits(git: Git, index: Index) -> list[str]:
+    """The flagged files that differ from the index."""
+    edited = []
+    plain_files = []
+    for path, entry in index.flagged.items():
+        full = os.path.join(git.folder, path)
+        if os.path.islink(full):
+            target = dict(objects.contents(git, [entry.blob])).get(entry.blob)
+            if target != os.fsencode(os.readlink(full)):
+                edited.append(path)
+        elif os.path.isfile(full):
+            plain_files.append(path)
+        elif not entry.skip_worktree:  # a sparse checkout leaves such files out on purpose
+            edited.append(path)
+
+    for path, blob in zip(plain_files, _blobs_of(git, plain_files), strict=True):
+        if blob != index.flagged[path].blob:
+            edited.append(path)
+    return edited
+
+
+def _blobs_of(git: Git, paths: Sequence[str]) -> list[str]:
+    blobs = []
+    for start in range(0, len(paths), _PATHS_PER_CALL):
+        batch = paths[start : start + _PATHS_PER_CALL]
+        blobs += command.run(git, "hash-object", "--", *batch).lines
+    return blobs
+
+
+def refresh(git: Git) -> None:
+    """Tell the index which files are unchanged, after their times or modes were touched."""
+    command.attempt(git.without_hooks(), "update-index", "-q", "--ignore-submodules", "--refresh")

@@ -1,0 +1,36 @@
+"""Stopping plain `git push` on the placeholder branch of a set that has no name yet."""
+
+import os
+
+from gitpolytree import files
+from gitpolytree.git import command, layout, refs
+from gitpolytree.git.handle import Git
+
+PLACEHOLDER_PREFIX = "poly/"
+
+_KEY = f"includeIf.onbranch:{PLACEHOLDER_PREFIX}**.path"
+_FILE = "poly-placeholder.config"
+_CONTENT = """\
+# Written by git poly: a placeholder branch is not pushed until it has a name.
+[url "name-this-branch-first-with-git-poly-rename::"]
+\tpushInsteadOf = ""
+"""
+
+
+def is_placeholder(branch: str | None) -> bool:
+    return branch is not None and branch.startswith(PLACEHOLDER_PREFIX)
+
+
+def update(clone: Git, branch: str | None = None) -> None:
+    """Keep the guard for just as long as the clone has a placeholder. `branch` was just made."""
+    guard = os.path.join(layout.common_dir(clone.folder), _FILE)
+    if not is_placeholder(branch) and not os.path.exists(guard):
+        return
+    with layout.repo_lock(clone.folder):
+        if refs.read(clone, [f"refs/heads/{PLACEHOLDER_PREFIX}"]):
+            files.write_if_changed(guard, _CONTENT)
+            command.write(clone, "config", "--local", "--replace-all", _KEY, _FILE, _FILE)
+        else:
+            args = ("config", "--local", "--unset-all", _KEY, _FILE)
+            command.attempt(clone, *args, own_session=True)
+            files.discard(guard)

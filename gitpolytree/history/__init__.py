@@ -1,0 +1,1 @@
+"""A member's commits: which are its own, whether they are merged, and rewriting them safely."""

@@ -1,0 +1,1 @@
+"""Starting an agent on a set, with or without a sandbox."""

@@ -1,0 +1,1 @@
+"""Saved states of a set's members, which `undo` returns to."""
