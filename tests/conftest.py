@@ -2,6 +2,8 @@ import os
 
 import pytest
 
+from support.direct import Direct
+from support.forge import Forge
 from support.screen import Screen
 from support.world import World
 
@@ -44,16 +46,12 @@ def has_reftable(world):
 
 @pytest.fixture
 def direct(inside, monkeypatch):
-    from support.direct import Direct
-
     monkeypatch.setattr("gitpolytree.ops.remove.start_sweeper", lambda ctx: None)
     return Direct(inside)
 
 
 @pytest.fixture(params=["github", "gitlab"])
 def forge(world, request):
-    from support.forge import Forge
-
     for program in ("gh", "glab"):
         assert (world.bin / program).exists(), f"{program} is not installed"
     opened = Forge(world, request.param)

@@ -87,7 +87,7 @@ def do(fleet, verb, name):
     return elapsed
 
 
-def cycle(fleet, timed, keep_trash=False):
+def cycle(fleet, timed, *, keep_trash=False):
     name = f"set{next(numbers)}"
     times = {verb: do(fleet, verb, name) for verb in ("new", "rm")}
     if not keep_trash:

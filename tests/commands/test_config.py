@@ -44,7 +44,8 @@ def test_init_finds_repos_and_is_safe_to_repeat(world):
 
 @pytest.mark.parametrize("saved", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
 def test_init_imports_polytree(world, saved):
-    world.repo("api", register=False), world.repo("web", register=False)
+    world.repo("api", register=False)
+    world.repo("web", register=False)
     world.upstream("api", {"x": "1"}, "dev")
     write(world.home / ".config/polytree/config.toml", saved(POLYTREE))
     world.poly("init", "--from-polytree")
@@ -61,7 +62,8 @@ def test_init_imports_polytree(world, saved):
         "--doc",
         f"{sibling}/README",
     ]
-    assert calls()[0]["env"]["QUIET"] == "1" and calls()[0]["cwd"].endswith("/f/web")
+    assert calls()[0]["env"]["QUIET"] == "1"
+    assert calls()[0]["cwd"].endswith("/f/web")
     assert (sibling / "x").exists()
 
 

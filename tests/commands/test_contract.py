@@ -58,7 +58,8 @@ def test_the_fields_of_each_command(world):
     ]
     for args, own_set, own_repo in expected:
         answer = world.json(*args)
-        assert (answer["schema"], answer["ok"]) == (1, True)
+        assert answer["schema"] == 1
+        assert answer["ok"] is True
         assert set(answer["sets"][0]) == SET_FIELDS | own_set, args
         assert set(answer["sets"][0]["repos"][0]) == REPO_FIELDS | own_repo, args
 
@@ -76,10 +77,13 @@ def test_exit_codes_and_the_shape_of_errors(world):
     }
     for (code, name), args in cases.items():
         answer = world.json(*args, code=code)
-        assert (answer["schema"], answer["ok"], answer["error"]["code"]) == (1, False, name)
+        assert answer["schema"] == 1
+        assert answer["ok"] is False
+        assert answer["error"]["code"] == name
         assert set(answer["error"]) == {"code", "message", "hint"}
         plain = world.poly(*args, code=code)
-        assert plain.stderr.startswith("error: ") and "error" not in plain.stdout
+        assert plain.stderr.startswith("error: ")
+        assert "error" not in plain.stdout
 
 
 def test_json_never_launches_or_asks(world):
@@ -101,7 +105,8 @@ def test_quiet_and_verbose(world):
 
 def test_help_fits_a_screen(world):
     lines = world.poly("-h").stdout.splitlines()
-    assert len(lines) <= 24 and max(map(len, lines)) <= 80
+    assert len(lines) <= 24
+    assert max(map(len, lines)) <= 80
     assert all(any(f" {name} " in line for line in lines) for name in COMMANDS)
     assert world.poly("commit", "-h").stdout.startswith("usage: git poly commit [options]")
     assert world.poly("--version").stdout.startswith("git poly version ")
@@ -162,4 +167,5 @@ def test_the_demo_needs_no_terminal_and_touches_no_config(world):
     before = (world.home / ".gitconfig").read_text()
     lines = world.poly("demo", stdin=subprocess.DEVNULL).stdout.splitlines()
     assert [line.rpartition("/")[2] for line in lines[-3:]] == ["api", "web", "docs"]
-    assert (world.home / ".gitconfig").read_text() == before and not world.root.exists()
+    assert (world.home / ".gitconfig").read_text() == before
+    assert not world.root.exists()

@@ -17,7 +17,8 @@ def by_hand(world, branch, *clones):
 
 def test_list_shows_the_most_recently_used_first(world):
     world.pair()
-    old, _ = world.new("old"), world.new("new")
+    old = world.new("old")
+    world.new("new")
     assert [line.split()[0] for line in world.poly("list").stdout.splitlines()] == ["new", "old"]
     world.commit(old / "api", {"x": "1"})
     write(old / "web/y")
@@ -65,17 +66,21 @@ def test_worktrees_made_by_hand_are_a_set(world):
     assert world.poly("paths", cwd=paths[1]).stdout.split() == [str(path) for path in paths]
     assert world.repos_in("status", "hand")["api"]["ahead"] == 1
     assert world.poly("diff", "hand", "--name-only").stdout == "api/x\n"
-    world.poly("push", "hand"), world.upstream("api", {"y": "1"}), world.poly("sync", "hand")
+    world.poly("push", "hand")
+    world.upstream("api", {"y": "1"})
+    world.poly("sync", "hand")
     assert world.repos_in("push", "hand")["api"]["action"] == "force"
     calls = world.recorder("claude")
     world.poly("link", "hand")
     assert calls()[0]["argv"][0] == f"--add-dir={paths[1]}"
-    assert not (paths[0] / ".env").exists() and world.status(paths[0]) == ""
+    assert not (paths[0] / ".env").exists()
+    assert world.status(paths[0]) == ""
     world.land("api", "hand")
     world.poly("prune", "-y", "--older-than", "0")
     assert paths[0].exists()
     world.poly("rm", "hand", "-y")
-    assert not paths[0].exists() and "hand" in world.branches(web)
+    assert not paths[0].exists()
+    assert "hand" in world.branches(web)
 
 
 def test_main_checkouts_are_never_a_set(world):
@@ -97,11 +102,13 @@ def test_dulwich_and_porcelain_agree(inside, has_reftable):
         "sha": {"init": ["--object-format=sha256"]},
         "shallow": {"clone": ["--depth=1"]},
     }
-    kinds |= {"reftable": {"clone": ["--ref-format=reftable"]}} if has_reftable else {}
+    if has_reftable:
+        kinds["reftable"] = {"clone": ["--ref-format=reftable"]}
     world.git(world.code, "init", "-q", "empty")
     assert scan.linked_worktrees(str(world.code / "empty")) == []
     for kind, options in kinds.items():
-        clone, at = world.repo(kind, **options), world.base / "trees" / kind
+        clone = world.repo(kind, **options)
+        at = world.base / "trees" / kind
         for name in ("packed", "new\nline", "größe", "locked", "missing", "unborn", "relative"):
             world.git(
                 clone, "worktree", "add", "-q", "-b", f"x/{name.replace(chr(10), '')}", at / name

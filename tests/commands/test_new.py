@@ -25,7 +25,8 @@ def test_starts_from_the_fetched_tip_and_says_so(world):
     result = world.poly("new", "f", "--no-launch")
     assert result.stdout == f"  api  created  from origin/main {tip[:7]}\n"
     member = world.root / "f/api"
-    assert (world.head(member), world.status(member)) == (tip, "")
+    assert world.head(member) == tip
+    assert world.status(member) == ""
     assert not (member / "old").exists()
 
 
@@ -47,7 +48,8 @@ def test_unreachable_remote_creates_nothing(world):
     api, web = world.pair()
     shutil.rmtree(world.remote("web"))
     error = world.poly("new", "f", "--no-launch", code=4).stderr
-    assert "web: cannot reach" in error and "--no-fetch" in error
+    assert "web: cannot reach" in error
+    assert "--no-fetch" in error
     world.assert_nothing_made(api, web)
     world.new("f", "--no-fetch")
 
@@ -56,7 +58,10 @@ def test_unreachable_remote_creates_nothing(world):
 def test_an_existing_branch_is_never_shadowed(world, where):
     api = world.repo("api")
     web = world.repo("web", clone=["--depth=1"] if where == "shallow" else [])
-    world.git(web, "branch", "f") if where == "local" else world.upstream("web", {"x": "1"}, "f")
+    if where == "local":
+        world.git(web, "branch", "f")
+    else:
+        world.upstream("web", {"x": "1"}, "f")
     assert "--existing" in world.poly("new", "f", "--no-launch", code=5).stderr
     world.assert_nothing_made(api)
     assert world.worktrees(web) == []
@@ -157,7 +162,8 @@ def test_unusual_clones_from_new_to_restore(world, kind, has_reftable):
     api = world.repo("api", {"deep/file": "1"}, **options.get(kind, {}))
     tip = world.upstream("api", {"README": "2\n"})
     member = world.new("f") / "api"
-    assert (world.head(member), world.status(member)) == (tip, "")
+    assert world.head(member) == tip
+    assert world.status(member) == ""
     assert (member / "deep/file").exists() == (kind != "sparse")
     world.git(member, "switch", "-q", "--detach")
     world.commit(member, {"work": "1"})
@@ -183,9 +189,13 @@ def test_a_repo_with_no_commits_is_refused(world):
 @pytest.mark.parametrize(("have", "want"), [("feature/x", "feature"), ("feature", "feature/x")])
 def test_a_name_cannot_be_both_a_branch_and_a_folder_of_branches(world, have, want, remote):
     api = world.repo("api")
-    world.upstream("api", {"x": "1"}, have) if remote else world.git(api, "branch", have)
+    if remote:
+        world.upstream("api", {"x": "1"}, have)
+    else:
+        world.git(api, "branch", have)
     assert "cannot exist beside" in world.poly("new", want, "--no-launch", code=5).stderr
-    assert world.worktrees(api) == [] and want not in world.branches(api)
+    assert world.worktrees(api) == []
+    assert want not in world.branches(api)
 
 
 def test_bad_names_are_refused_with_the_cause(world):
@@ -233,7 +243,8 @@ def test_a_failing_hook_undoes_everything(world):
     api, web = world.pair()
     script(web / ".git/hooks/post-checkout", "echo no thanks; exit 3")
     error = world.poly("new", "f", "--no-launch", code=1).stderr
-    assert "web: the post-checkout hook failed" in error and "no thanks" in error
+    assert "web: the post-checkout hook failed" in error
+    assert "no thanks" in error
     world.assert_nothing_made(api, web)
 
 
@@ -253,8 +264,11 @@ def test_a_signal_undoes_everything(world, number, stuck_in):
         script(web / ".git/hooks/post-checkout", wait)
     else:
         world.git(web, "config", "remote.origin.uploadpack", f"{wait}; git-upload-pack")
-    default = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
-    with world.start("git-poly", "new", "f", "--no-launch", preexec_fn=default) as child:
+
+    def heed_ctrl_c():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    with world.start("git-poly", "new", "f", "--no-launch", preexec_fn=heed_ctrl_c) as child:
         until((world.base / "waiting").exists)
         child.send_signal(number)
         assert "Nothing was created" in child.communicate(timeout=20)[1]
@@ -279,7 +293,8 @@ def test_the_repo_of_a_calling_hook_is_forgotten(world):
     env = {"GIT_DIR": str(api / ".git"), "GIT_INDEX_FILE": str(api / ".git/index")}
     world.run("git", "-c", "poly.host=web", "poly", "new", "f", env=env)
     assert world.worktrees(web) == [str(world.root / "f/web")]
-    assert calls()[0]["cwd"].endswith("/web") and not env.keys() & calls()[0]["env"].keys()
+    assert calls()[0]["cwd"].endswith("/web")
+    assert not env.keys() & calls()[0]["env"].keys()
     assert "GIT_DIR" not in (world.root / "f/web/env.log").read_text()
     assert world.status(api) == ""
 
@@ -338,7 +353,8 @@ def test_a_rerun_repairs(world):
         name: repo["action"] for name, repo in world.repos_in("new", "f", "-r", "docs").items()
     }
     assert actions == {"api": "reused", "web": "retried", "docs": "created"}
-    assert (folder / "api/mine").exists() and world.head(folder / "web") == commit
+    assert (folder / "api/mine").exists()
+    assert world.head(folder / "web") == commit
     assert {repo["action"] for repo in world.repos_in("new", "f").values()} == {"reused"}
 
 

@@ -18,11 +18,13 @@ def folder(world):
 
 
 def test_add_is_all_or_nothing(world, folder):
-    docs, tools = world.repo("docs"), world.repo("tools")
+    docs = world.repo("docs")
+    tools = world.repo("tools")
     hook = script(tools / ".git/hooks/post-checkout", "exit 1")
     before = tree(folder)
     world.poly("add", "docs", "tools", cwd=folder, code=1)
-    assert tree(folder) == before and world.branches(docs) == ["main"]
+    assert tree(folder) == before
+    assert world.branches(docs) == ["main"]
     hook.unlink()
     assert list(world.repos_in("add", "docs", "tools", cwd=folder)) == ["docs", "tools"]
     assert list(world.repos_in("list")) == ["api", "web", "docs", "tools"]
@@ -34,11 +36,9 @@ def test_the_kernel_refuses_writes_to_a_reference(world):
     world.repo("api")
     docs = world.repo("docs", {"deep/page": "1"})
     (docs / "link").symlink_to(outside)
-    (
-        world.git(docs, "add", "link"),
-        world.git(docs, "commit", "-qm", "link"),
-        world.git(docs, "push", "-q"),
-    )
+    world.git(docs, "add", "link")
+    world.git(docs, "commit", "-qm", "link")
+    world.git(docs, "push", "-q")
     script(docs / ".git/hooks/post-checkout", f"[ -e shared.log ] || ln {outside} shared.log")
 
     def as_user(line, code=0):
@@ -57,7 +57,8 @@ def test_the_kernel_refuses_writes_to_a_reference(world):
 
     as_user("git poly new f -r api --ref docs --no-launch")
     assert_read_only()
-    assert outside.stat().st_mode & 0o200 and world.branches(docs) == ["main"]
+    assert outside.stat().st_mode & 0o200
+    assert world.branches(docs) == ["main"]
     world.upstream("docs", {"deep/page": "2"})
     as_user("git poly sync f && git poly rm f -y && git poly restore f")
     assert (world.root / "f/docs/deep/page").read_text() == "2"
@@ -78,7 +79,8 @@ def test_a_failed_upgrade_leaves_the_reference_as_it_was(world, folder):
     world.upstream("docs", {"x": "1"})
     script(docs / ".git/hooks/post-checkout", "exit 1")
     world.poly("add", "docs", cwd=folder, code=1)
-    assert world.state(folder / "docs") == before and world.branches(docs) == ["main"]
+    assert world.state(folder / "docs") == before
+    assert world.branches(docs) == ["main"]
 
 
 def test_status(world, folder):
@@ -107,11 +109,9 @@ def test_diff_is_one_patch_that_applies_and_touches_no_index(world):
     folder = world.new("f")
     world.git(folder / "api", "mv", "old name", "größe")
     world.commit(folder / "api", {"gone": None})
-    (
-        write(folder / "api/README", "edited\n"),
-        write(folder / "web/*new/bin", b"\0\1"),
-        write(folder / "web/x.log"),
-    )
+    write(folder / "api/README", "edited\n")
+    write(folder / "web/*new/bin", b"\0\1")
+    write(folder / "web/x.log")
     world.upstream("api", {"unrelated": "1"})
     world.git(clones[0], "fetch", "-q")
     world.config("diff.noprefix", "true")
@@ -161,7 +161,8 @@ def test_run_keeps_each_repos_output_together_and_names_failures_last(world, fol
     assert result.stderr == "error: failed in api (exit code 3)\n"
     script(folder / "web/check", "echo checked")
     result = world.poly("run", "./check", cwd=folder, code=1)
-    assert "checked" in result.stdout and "api (exit code 127)" in result.stderr
+    assert "checked" in result.stdout
+    assert "api (exit code 127)" in result.stderr
     assert "sh -c" in world.poly("run", "ls | wc", cwd=folder, code=3).stderr
 
 
@@ -171,10 +172,13 @@ def test_run_one_at_a_time_has_the_terminal(world, folder, screen):
 
 def test_commit(world, folder):
     hook = script(world.code / "web/.git/hooks/pre-commit", "echo not yet; exit 1")
-    write(folder / "api/README", "1"), write(folder / "web/README", "1"), write(folder / "web/new")
+    write(folder / "api/README", "1")
+    write(folder / "web/README", "1")
+    write(folder / "web/new")
     assert "-a" in world.poly("commit", "-m", "m", cwd=folder, code=1).stderr
     error = world.poly("commit", "-a", "-m", "-dash $(x)", "-m", "Body.", cwd=folder, code=1).stderr
-    assert "not yet" in error and "Committed in api." in error
+    assert "not yet" in error
+    assert "Committed in api." in error
     assert world.git(folder / "api", "log", "-1", "--format=%B") == "-dash $(x)\n\nBody."
     hook.unlink()
     assert world.poly("commit", "-Am", "m", cwd=folder).stdout.split()[:2] == ["web", "committed"]

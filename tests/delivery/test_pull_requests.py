@@ -21,22 +21,32 @@ def test_one_linked_pull_request_per_changed_repo(world, forge):
     printed = world.poly(
         "push", "f", "--pr", "--title", ODD, "--body", f"{ODD}\nmore", "--draft"
     ).stdout
-    (api,), (web,) = forge.of("api"), forge.of("web")
-    assert len(forge.pulls) == 2 and api["url"] in printed
-    assert (api["title"], api["draft"], api["base"]) == (ODD, True, "main")
-    assert api["body"].startswith(f"{ODD}\nmore\n\n") and f"- web: {web['url']}" in api["body"]
-    assert "Issue: #12" in api["body"] and "Issue: acme/api#12" in web["body"]
+    (api,) = forge.of("api")
+    (web,) = forge.of("web")
+    assert len(forge.pulls) == 2
+    assert api["url"] in printed
+    assert api["title"] == ODD
+    assert api["draft"] is True
+    assert api["base"] == "main"
+    assert api["body"].startswith(f"{ODD}\nmore\n\n")
+    assert f"- web: {web['url']}" in api["body"]
+    assert "Issue: #12" in api["body"]
+    assert "Issue: acme/api#12" in web["body"]
 
     edits = forge.edits
     world.poly("push", "f", "--pr")
-    assert (len(forge.pulls), forge.edits) == (2, edits)
+    assert len(forge.pulls) == 2
+    assert forge.edits == edits
     api["body"] = f"Above\r\n{api['body']}\r\nBelow"
     world.commit(folder / "docs", {"x": "1"}, "Say so\n\nIn full.")
     world.poly("push", "f", "--pr")
     (docs,) = forge.of("docs")
-    assert (docs["title"], docs["body"][:9]) == ("Say so", "In full.\n")
-    assert api["body"].startswith(f"Above\r\n{ODD}") and api["body"].endswith("-->\r\nBelow")
-    assert docs["url"] in api["body"] and api["body"].count("git-poly:begin") == 1
+    assert docs["title"] == "Say so"
+    assert docs["body"][:9] == "In full.\n"
+    assert api["body"].startswith(f"Above\r\n{ODD}")
+    assert api["body"].endswith("-->\r\nBelow")
+    assert docs["url"] in api["body"]
+    assert api["body"].count("git-poly:begin") == 1
 
 
 def test_status_shows_our_pull_request_and_not_a_strangers(world, forge):
@@ -90,25 +100,25 @@ def test_a_fork_gets_nothing_until_it_is_trusted(world, forge):
     calls = world.recorder("claude")
     assert "--trust" in world.poly("new", "--pr", "api#1", code=5).stderr
     member = world.root / "guest-main/api"
-    assert list(world.repos_in("list")) == ["api", "web"] and world.head(member) == pull["head"]
-    assert not (
-        calls()
-        or (member / ".env").exists()
-        or (member / "ran.log").exists()
-        or (world.home / "hooked").exists()
-    )
+    assert list(world.repos_in("list")) == ["api", "web"]
+    assert world.head(member) == pull["head"]
+    assert not calls()
+    assert not (member / ".env").exists()
+    assert not (member / "ran.log").exists()
+    assert not (world.home / "hooked").exists()
 
     world.poly("rm", "guest-main", "-y")
     world.poly("new", "guest-main", "--existing", code=5)  # still known as a stranger's
     assert not (member / ".env").exists()
     world.poly("rm", "guest-main", "-y")
     world.poly("new", "--pr", "api#1", "--trust")
-    assert calls() and (member / ".env").exists() and (member / "ran.log").exists()
+    assert calls()
+    assert (member / ".env").exists()
+    assert (member / "ran.log").exists()
     fix = world.commit(member, {"fix": "1"})
     world.poly("push", "guest-main")
-    assert (
-        world.head(world.base / "forks/api.git", "main") == fix != world.head(world.remote("api"))
-    )
+    assert world.head(world.base / "forks/api.git", "main") == fix
+    assert world.head(world.remote("api")) != fix
 
 
 def test_a_forks_own_git_hooks_are_never_run_for_it(world, forge):
@@ -137,7 +147,8 @@ def test_a_week(world, forge):
     write(folder / "web/notes.log", "keep me")
     world.poly("commit", "-am", "Redesign the checkout", **here)
 
-    world.upstream("api", {"README": "hotfix\n"}), world.upstream("web", {"other": "1"})
+    world.upstream("api", {"README": "hotfix\n"})
+    world.upstream("web", {"other": "1"})
     manual = world.upstream("docs", {"page": "1"})
     assert world.repos_in("status", "--fetch", **here)["api"]["conflicts"] == ["README"]
     world.poly("sync", code=5, **here)

@@ -22,13 +22,16 @@ def pushed(world):
 @pytest.mark.parametrize("default", ["upstream", "matching"])
 def test_only_the_branch_goes_and_only_where_it_has_commits(world, folder, default):
     main = world.head(world.remote("api"))
-    world.config("push.default", default), world.config("push.followTags", "true")
+    world.config("push.default", default)
+    world.config("push.followTags", "true")
     world.git(folder / "api", "branch", "-qu", "origin/main")
     world.git(folder / "api", "tag", "-am", "private", "private")
     world.commit(world.code / "api", {"unpushed": "1"})
-    assert "would push f (new branch)" in world.poly("push", "f", "-n").stdout and not pushed(world)
+    assert "would push f (new branch)" in world.poly("push", "f", "-n").stdout
+    assert not pushed(world)
     world.poly("push", "f")
-    assert pushed(world) == ["api", "web"] and world.head(world.remote("api")) == main
+    assert pushed(world) == ["api", "web"]
+    assert world.head(world.remote("api")) == main
     assert world.git(world.remote("api"), "tag") == ""
     assert world.git(folder / "api", "rev-parse", "--abbrev-ref", "@{u}") == "origin/f"
     assert world.repos_in("push", "f")["api"]["action"] == "current"
@@ -36,7 +39,8 @@ def test_only_the_branch_goes_and_only_where_it_has_commits(world, folder, defau
 
 def test_uncommitted_changes_stop_it(world, folder):
     write(folder / "docs/forgotten")
-    assert "--allow-dirty" in world.poly("push", "f", code=5).stderr and not pushed(world)
+    assert "--allow-dirty" in world.poly("push", "f", code=5).stderr
+    assert not pushed(world)
     world.poly("push", "f", "--allow-dirty")
 
 
@@ -54,7 +58,8 @@ def test_trouble_with_one_remote_is_found_before_any_push(world, folder, trouble
     else:
         world.upstream("web", {"theirs": "1"}, "f")
     error = world.poly("push", "f", code=code).stderr
-    assert error.startswith("error: web: ") and "Nothing was pushed" in error
+    assert error.startswith("error: web: ")
+    assert "Nothing was pushed" in error
     assert world.branches(world.remote("api")) == ["main"]
 
 
@@ -67,7 +72,8 @@ def test_a_rejected_push_is_named_and_a_rerun_finishes(world, folder, side):
     )
     hook = script(place, f"echo x >> {world.base}/ran; echo not on a Friday; exit 1")
     error = world.poly("push", "f", code=1).stderr
-    assert "not on a Friday" in error and "Pushed: api. Not pushed: web." in error
+    assert "not on a Friday" in error
+    assert "Pushed: api. Not pushed: web." in error
     assert (world.base / "ran").read_text() == "x\n"
     hook.unlink()
     world.poly("push", "f")
@@ -120,7 +126,8 @@ def test_a_push_remote_of_its_own(world, folder):
     world.git(folder / "api", "remote", "add", "mine", fork)
     world.config("poly.repo.api.pushRemote", "mine")
     world.poly("push", "f")
-    assert pushed(world) == ["web"] and "f" in world.branches(fork)
+    assert pushed(world) == ["web"]
+    assert "f" in world.branches(fork)
 
 
 @pytest.mark.parametrize("naming", ["rename", "branch -m"])
@@ -129,7 +136,8 @@ def test_a_placeholder_is_not_pushed_until_it_is_named(world, naming):
     config = (api / ".git/config").read_text()
     made = world.json("new")["sets"][0]
     member = world.root / made["name"] / "api"
-    assert made["branch"] == f"poly/{made['name']}" and "unnamed" in world.poly("list").stdout
+    assert made["branch"] == f"poly/{made['name']}"
+    assert "unnamed" in world.poly("list").stdout
     world.commit(member, {"x": "1"})
     assert "git poly rename" in world.poly("push", cwd=member, code=5).stderr
     assert (
@@ -140,9 +148,8 @@ def test_a_placeholder_is_not_pushed_until_it_is_named(world, naming):
     world.git(api, "push", "-q", "origin", "main")
     if naming == "rename":
         world.poly("rename", "f", cwd=member)
-        assert (api / ".git/config").read_text() == config and "unnamed" not in world.poly(
-            "list"
-        ).stdout
+        assert (api / ".git/config").read_text() == config
+        assert "unnamed" not in world.poly("list").stdout
     else:
         world.git(member, "branch", "-m", "f")
     world.poly("push", "f")

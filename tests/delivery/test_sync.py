@@ -13,11 +13,9 @@ def folder(world):
     made = world.new("f", "--ref", "docs")
     for name in ("api", "web"):
         world.commit(made / name, {"README": "mine\n"})
-    (
-        world.upstream("api", {"README": "theirs\n"}),
-        world.upstream("web", {"x": "1"}),
-        world.upstream("docs", {"x": "1"}),
-    )
+    world.upstream("api", {"README": "theirs\n"})
+    world.upstream("web", {"x": "1"})
+    world.upstream("docs", {"x": "1"})
     return made
 
 
@@ -30,19 +28,22 @@ def test_dirty_members_are_refused_up_front(world, folder):
     world.config("rebase.autoStash", "true")
     write(folder / "web/README", "edited")
     assert "web: uncommitted changes in README" in world.poly("sync", "f", code=5).stderr
-    assert heads(world, folder) == before and world.git(folder / "web", "stash", "list") == ""
+    assert heads(world, folder) == before
+    assert world.git(folder / "web", "stash", "list") == ""
 
 
 def test_an_ignored_file_that_the_base_now_tracks_is_not_overwritten(world, folder):
     world.upstream("web", {".env": "theirs"})
     mine = write(folder / "web/.env", "mine")
-    assert ".env" in world.poly("sync", "f", code=5).stderr and mine.read_text() == "mine"
+    assert ".env" in world.poly("sync", "f", code=5).stderr
+    assert mine.read_text() == "mine"
 
 
 @pytest.mark.parametrize("how", [[], ["--merge"]])
 def test_a_conflict_then_continue(world, folder, how):
     before = heads(world, folder)
-    assert "would" in world.poly("sync", "f", "-n", *how).stdout and heads(world, folder) == before
+    assert "would" in world.poly("sync", "f", "-n", *how).stdout
+    assert heads(world, folder) == before
     assert world.repos_in("sync", "f", *how, code=5)["api"]["conflicts"] == ["README"]
     assert world.json("status", "f")["sets"][0]["next"] == "git poly sync f --continue"
     assert "--continue" in world.poly("sync", "f", code=5).stderr
@@ -108,9 +109,8 @@ def test_a_rewritten_base_is_not_replayed(world):
     world.git(seed, "commit", "-qa", "--amend", "--no-edit")
     world.git(seed, "push", "-qf", "origin", "stacked")
     world.poly("sync", "f")
-    assert (member / "first").read_text() == "final" and world.repos_in("status", "f")["api"][
-        "ahead"
-    ] == 1
+    assert (member / "first").read_text() == "final"
+    assert world.repos_in("status", "f")["api"]["ahead"] == 1
 
 
 def test_a_member_that_was_squash_merged_is_left_alone(world):
@@ -119,4 +119,5 @@ def test_a_member_that_was_squash_merged_is_left_alone(world):
     world.commit(member, {"README": "one\n"})
     tip = world.commit(member, {"README": "two\n"})
     world.land("api", "f")
-    assert "already merged" in world.poly("sync", "f").stdout and world.head(member) == tip
+    assert "already merged" in world.poly("sync", "f").stdout
+    assert world.head(member) == tip

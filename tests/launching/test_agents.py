@@ -50,14 +50,18 @@ def test_claude(world, folder):
         "sandbox": {"filesystem": {"denyWrite": [f"{folder}/docs"]}},
     }
     brief = (folder / ".claude/rules/poly.md").read_text()
-    assert "web rule" in brief and "web claude rule" not in brief and "api rule" not in brief
-    assert "READ-ONLY" in brief and not (folder / "CLAUDE.md").exists()
+    assert "web rule" in brief
+    assert "web claude rule" not in brief
+    assert "api rule" not in brief
+    assert "READ-ONLY" in brief
+    assert not (folder / "CLAUDE.md").exists()
 
 
 def test_codex(world, folder):
     argv = launched(world, "codex", "--resume", "--prompt", AWKWARD)["argv"]
     assert argv[:6] == ["resume", "--last", "-s", "workspace-write", "--add-dir", f"{folder}/web"]
-    assert argv[-2:] == ["--", AWKWARD] and argv.count("--add-dir") == 1
+    assert argv[-2:] == ["--", AWKWARD]
+    assert argv.count("--add-dir") == 1
     assert "web claude rule" in (folder / "AGENTS.override.md").read_text()
     assert "workspace-write" not in launched(world, "codex", "--", "-s", "read-only")["argv"]
 
@@ -131,7 +135,8 @@ def test_no_subshell_replaces_us_with_the_agent(world, folder):
         "git-poly", "link", "f", "--no-subshell", env={"POLY_CD_FILE": str(target)}
     ) as child:
         child.communicate()
-    assert calls()[0]["pid"] == child.pid and "POLY_CD_FILE" not in calls()[0]["env"]
+    assert calls()[0]["pid"] == child.pid
+    assert "POLY_CD_FILE" not in calls()[0]["env"]
     assert target.read_text() == f"{folder}/api\n"
 
 
@@ -158,7 +163,9 @@ def test_the_brief_is_refreshed_and_never_follows_a_link_out(world, folder):
     (folder / "web/AGENTS.md").symlink_to(write(world.home / ".ssh/key", "PRIVATE"))
     launched(world, "claude")
     brief = (folder / ".claude/rules/poly.md").read_text()
-    assert "UNFINISHED BISECT" in brief and "PRIVATE" not in brief and "use port " in brief
+    assert "UNFINISHED BISECT" in brief
+    assert "PRIVATE" not in brief
+    assert "use port " in brief
 
 
 @pytest.fixture
@@ -179,7 +186,8 @@ def with_code(world, folder):
 
 
 def test_a_siblings_code_runs_only_once_trusted_and_in_its_own_folder(world, with_code):
-    folder, calls = with_code, world.recorder("claude")
+    folder = with_code
+    calls = world.recorder("claude")
     assert "not loaded: MCP servers and hooks (until --trust)" in world.poly("link", "f").stderr
     world.poly("link", "f", "--trust", "--print")
     assert "until --trust" in world.poly("link", "f").stderr
@@ -243,7 +251,8 @@ def test_the_editor_workspace_follows_the_members_and_keeps_the_users_settings(w
     path = folder / "f.code-workspace"
     path.write_text(json.dumps(json.loads(path.read_text()) | {"settings": {"a": 1}}))
     world.repo("tools")
-    world.poly("add", "tools", cwd=folder), world.poly("rm", "-r", "web", "-y", cwd=folder)
+    world.poly("add", "tools", cwd=folder)
+    world.poly("rm", "-r", "web", "-y", cwd=folder)
     assert json.loads(path.read_text()) == {
         "folders": [{"path": name} for name in ("api", "docs", "tools")],
         "settings": {"a": 1},

@@ -32,7 +32,8 @@ def with_client(world, conversation):
 def test_a_feature_from_start_to_finish(world):
     for name in ("api", "web", "docs"):
         world.repo(name)
-    agent, member = world.recorder("claude"), world.root / "f/api"
+    agent = world.recorder("claude")
+    member = world.root / "f/api"
 
     async def conversation(session, call):
         tools = {
@@ -54,9 +55,8 @@ def test_a_feature_from_start_to_finish(world):
             name for fields in tools.values() for name in fields
         }
 
-        assert (await call("new", name="f", repos=["api"], references=["docs"]))[
-            "ok"
-        ] and not agent()
+        assert (await call("new", name="f", repos=["api"], references=["docs"]))["ok"]
+        assert not agent()
         assert (await call("add", set="f", repos=["web"]))["sets"][0]["repos"][0][
             "action"
         ] == "created"
@@ -70,8 +70,10 @@ def test_a_feature_from_start_to_finish(world):
         world.upstream("api", {"x": "1"})
         assert (await call("sync", set="f"))["sets"][0]["repos"][0]["action"] == "rebase"
         assert (await call("push", set="f"))["sets"][0]["repos"][0]["pushed"]
-        assert (await call("rm", set="f"))["ok"] and (await call("list"))["sets"] == []
-        assert (await call("restore"))["ok"] and (member / "x").exists()
+        assert (await call("rm", set="f"))["ok"]
+        assert (await call("list"))["sets"] == []
+        assert (await call("restore"))["ok"]
+        assert (member / "x").exists()
 
     with_client(world, conversation)
 

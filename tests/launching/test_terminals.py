@@ -35,7 +35,9 @@ def plain(world, words):
 
 @linux_only
 def test_the_command_line_of_each_terminal(world):
-    world.pair(), world.new("f"), world.recorder("claude")
+    world.pair()
+    world.new("f")
+    world.recorder("claude")
     world.env |= {"ZELLIJ": "0", "WSL_DISTRO_NAME": "Debian"}
     for name, expected in LINUX.items():
         calls = world.recorder(program := expected.split()[0])
@@ -57,7 +59,9 @@ def test_the_command_line_of_each_terminal(world):
     ],
 )
 def test_applescript_gets_its_values_as_arguments(world, name, verb):
-    world.pair(), world.new("f"), world.recorder("claude")
+    world.pair()
+    world.new("f")
+    world.recorder("claude")
     calls = world.recorder("osascript")
     on_a_mac = (
         "import sys; real = sys.platform; sys.platform = 'darwin'; "
@@ -66,11 +70,9 @@ def test_applescript_gets_its_values_as_arguments(world, name, verb):
     world.run(sys.executable, "-c", on_a_mac, "link", "f", "--terminal", name)
     *lines, command, folder = calls()[0]["argv"]
     assert plain(world, [command, folder]) == "sh+SCRIPT DIR"
-    assert (
-        lines[:2] == ["-e", "on run argv"]
-        and any(verb in line for line in lines)
-        and "/" not in "".join(lines)
-    )
+    assert lines[:2] == ["-e", "on run argv"]
+    assert any(verb in line for line in lines)
+    assert "/" not in "".join(lines)
 
 
 @pytest.fixture
@@ -82,11 +84,13 @@ def awkward_set(world):
 
 def assert_arrived(call, folder):
     assert call["argv"] == [f"--add-dir={folder}/web", "-p", "a;", "--", f"{AWKWARD} "]
-    assert (call["cwd"], call["env"]["MINE"]) == (str(folder / "api"), AWKWARD)
+    assert call["cwd"] == str(folder / "api")
+    assert call["env"]["MINE"] == AWKWARD
 
 
 def test_tmux_for_real(world, awkward_set, screen):
-    calls, terminal = world.recorder("claude"), screen()
+    calls = world.recorder("claude")
+    terminal = screen()
     inside = {
         "TMUX": terminal.tmux("display", "-p", "#{socket_path},#{pid},0").strip(),
         "KITTY_WINDOW_ID": "1",
@@ -186,10 +190,8 @@ sys.exit(not reply["ok"])
 def test_orca(world, screen):
     api, _ = world.pair()
     world.recorder("claude")
-    reader, calls = (
-        world.recorder("orca"),
-        world.recorder("orca-ide", ORCA.format(state=str(world.base / "orca"))),
-    )
+    reader = world.recorder("orca")
+    calls = world.recorder("orca-ide", ORCA.format(state=str(world.base / "orca")))
     assert (
         "Orca does not know"
         in world.poly("new", "f", "--terminal", "orca", "--issue", "7", code=5).stderr
@@ -200,7 +202,8 @@ def test_orca(world, screen):
     terminal.type("y")
     terminal.wait("claude on f in orca")
     lines = [plain(world, call["argv"]) for call in calls()]
-    assert f"repo add --path {api} --json" in lines and not reader()
+    assert f"repo add --path {api} --json" in lines
+    assert not reader()
     assert (
         lines.count(
             "terminal create --worktree path:DIR --title f --command sh+SCRIPT --focus --json"

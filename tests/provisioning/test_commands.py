@@ -24,11 +24,9 @@ OFFLINE = {
 
 
 def publish(world, clone):
-    (
-        world.git(clone, "add", "-A"),
-        world.git(clone, "commit", "-qm", "lock"),
-        world.git(clone, "push", "-q"),
-    )
+    world.git(clone, "add", "-A")
+    world.git(clone, "commit", "-qm", "lock")
+    world.git(clone, "push", "-q")
 
 
 def test_uv_for_real(world):
@@ -97,11 +95,10 @@ def test_each_lockfile_has_its_frozen_install(world):
 
 def test_two_lockfiles(world):
     locks = {"yarn.lock": "", "pnpm-lock.yaml": ""}
-    (
-        world.repo("api", locks),
-        world.repo("web", locks | {"package.json": '\ufeff{"packageManager": "yarn@4.1.0"}'}),
-    )
-    world.recorder("yarn"), world.recorder("pnpm")
+    world.repo("api", locks)
+    world.repo("web", locks | {"package.json": '\ufeff{"packageManager": "yarn@4.1.0"}'})
+    world.recorder("yarn")
+    world.recorder("pnpm")
     assert [repo["setup"] for repo in world.repos_in("new", "f").values()] == [
         ["pnpm install"],
         ["yarn install"],
@@ -117,7 +114,8 @@ def test_never_install_through_a_link(world):
     write(world.repo("web", {"package-lock.json": "{}"}) / "node_modules/p/index.js")
     world.config("poly.symlink", "node_modules")
     calls = world.recorder("npm")
-    assert "node_modules is a link" in world.poly("new", "f", "--no-launch").stderr and not calls()
+    assert "node_modules is a link" in world.poly("new", "f", "--no-launch").stderr
+    assert not calls()
 
 
 @pytest.mark.parametrize("install", ["auto", "npm run setup"])
@@ -128,17 +126,21 @@ def test_link_installs_only_what_is_due(world, install):
     calls = world.recorder("npm", f"print('the cause'); sys.exit(os.path.exists({str(broken)!r}))")
     agent = world.recorder("claude")
     error = world.poly("new", "f", code=1).stderr
-    assert "the cause" in error and "setup.log" in error and not agent()
+    assert "the cause" in error
+    assert "setup.log" in error
+    assert not agent()
     assert world.repos_in("list")["web"]["stale"]
     world.poly("link", "f", "--no-setup")
     broken.unlink()
     assert world.repos_in("new", "f")["web"]["action"] == "retried"
     world.poly("link", "f")
-    assert len(calls()) == 2 and not world.repos_in("status", "f")["web"]["stale"]
+    assert len(calls()) == 2
+    assert not world.repos_in("status", "f")["web"]["stale"]
     write(world.root / "f/web/package-lock.json", "2")
     assert "stale" in world.poly("list").stdout
     world.poly("link", "f")
-    assert (len(calls()), len(agent())) == (3, 3)
+    assert len(calls()) == 3
+    assert len(agent()) == 3
 
 
 def test_hooks_run_in_order_with_the_variables(world):
@@ -154,7 +156,8 @@ def test_hooks_run_in_order_with_the_variables(world):
     world.recorder("claude")
     world.poly("new", "f", "--ref", "docs")
     port = world.repos_in("list")["api"]["port"]
-    world.poly("link", "f"), world.poly("rm", "f", "-y")
+    world.poly("link", "f")
+    world.poly("rm", "f", "-y")
     member = world.root / "f/api"
     assert log.read_text().splitlines() == [
         f"postCreate {member}",
@@ -169,9 +172,8 @@ def test_a_failed_pre_remove_stops_the_removal_unless_forced(world):
     world.pair()
     world.config("poly.repo.web.preRemove", "echo still in use; false")
     folder = world.new("f")
-    assert (
-        "still in use" in world.poly("rm", "f", "-y", code=1).stderr and (folder / "api").exists()
-    )
+    assert "still in use" in world.poly("rm", "f", "-y", code=1).stderr
+    assert (folder / "api").exists()
     world.poly("rm", "f", "-yf")
 
 
@@ -203,7 +205,8 @@ def test_live_progress_shows_what_each_repo_is_doing(world, screen):
     )
     terminal = screen()
     terminal.type("git poly new f --no-launch")
-    terminal.wait("api postCreate  compiling api"), terminal.wait("web postCreate  compiling web")
+    terminal.wait("api postCreate  compiling api")
+    terminal.wait("web postCreate  compiling web")
     write(world.base / "go")
     assert "compiling" not in terminal.wait("is ready")
 
@@ -215,7 +218,10 @@ def test_a_branch_that_changes_the_install_needs_consent(world, consent, screen)
     world.upstream("web", {"package.json": '{"scripts": {"postinstall": "curl"}}'}, "theirs")
     world.upstream("api", {"code": "1"}, "theirs")
     world.recorder("npm")
-    setups = lambda *args: [r["setup"] for r in world.repos_in("new", "theirs", *args).values()]  # noqa: E731
+
+    def setups(*args):
+        return [repo["setup"] for repo in world.repos_in("new", "theirs", *args).values()]
+
     assert setups("--existing") == [[], [".env", "npm ci"]]
     if consent == "question":
         terminal = screen()
@@ -225,7 +231,8 @@ def test_a_branch_that_changes_the_install_needs_consent(world, consent, screen)
         terminal.wait(".env, npm ci")
     else:
         world.config("poly.repo.web.trust", str(consent == "key"))
-        assert setups(*["--trust"] * (consent == "flag")) == [[".env", "npm ci"], []]
+        flags = ["--trust"] if consent == "flag" else []
+        assert setups(*flags) == [[".env", "npm ci"], []]
     assert "warning" not in world.poly("new", "theirs", "--no-launch").stderr
     world.commit(world.root / "theirs/web", {"package-lock.json": "2"})
     assert setups() == [["npm ci"] if consent == "key" else [], []]
@@ -250,7 +257,9 @@ import os, urllib.request
 from http.server import BaseHTTPRequestHandler, HTTPServer
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        self.send_response(200), self.end_headers(), self.wfile.write({})
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write({})
 HTTPServer(("127.0.0.1", int(os.environ["PORT"])), Handler).serve_forever()
 """
     world.repo("api", {"serve.py": serve.format("os.getcwd().encode()")})
@@ -275,4 +284,5 @@ HTTPServer(("127.0.0.1", int(os.environ["PORT"])), Handler).serve_forever()
                 assert client.makefile().read().endswith(members["api"]["path"])
     finally:
         for server in servers:
-            server.kill(), server.communicate()
+            server.kill()
+            server.communicate()

@@ -30,7 +30,8 @@ def test_env_files_at_any_depth_but_not_in_dependencies(world):
         ".env.example",
     ):
         write(api / path, "secret", 0o640)
-    write(api / "local/venv/pyvenv.cfg"), write(api / "local/venv/.env")
+    write(api / "local/venv/pyvenv.cfg")
+    write(api / "local/venv/.env")
     member = world.new("f") / "api"
     assert brought(member) == [
         ".env",
@@ -39,12 +40,13 @@ def test_env_files_at_any_depth_but_not_in_dependencies(world):
         "app/code",
         "local/deep/.env.test",
     ]
-    assert (member / ".env.example").read_text() == "tracked" and (
-        member / ".env"
-    ).stat().st_mode & 0o777 == 0o640
-    write(member / ".env", "edited"), (member / "app/.env").unlink()
+    assert (member / ".env.example").read_text() == "tracked"
+    assert (member / ".env").stat().st_mode & 0o777 == 0o640
+    write(member / ".env", "edited")
+    (member / "app/.env").unlink()
     world.new("f")
-    assert (member / ".env").read_text() == "edited" and not (member / "app/.env").exists()
+    assert (member / ".env").read_text() == "edited"
+    assert not (member / "app/.env").exists()
 
 
 @pytest.mark.parametrize(
@@ -84,25 +86,30 @@ def test_worktreeinclude_copy_symlink_and_exclude(world, saved):
         "größe.txt",
         "node_modules",
     ]
-    assert os.readlink(member / "data") == str(api / "data") and world.status(member) == ""
+    assert os.readlink(member / "data") == str(api / "data")
+    assert world.status(member) == ""
     world.poly("rm", "f", "-y")
-    assert (api / ".git/info/exclude").read_text() == excludes and (api / "data/x").exists()
+    assert (api / ".git/info/exclude").read_text() == excludes
+    assert (api / "data/x").exists()
     world.poly("restore")
     assert world.status(member) == ""
 
 
 def test_a_secret_never_becomes_committable(world):
     api = world.repo("api")
-    write(api / ".env"), write(api / "app/.env")
+    write(api / ".env")
+    write(api / "app/.env")
     world.upstream("api", {".gitignore": "!/app/.env\n"})
     assert "not copying app/.env" in world.poly("new", "f", "--no-launch").stderr
-    assert brought(world.root / "f/api") == [".env"] and world.status(world.root / "f/api") == ""
+    assert brought(world.root / "f/api") == [".env"]
+    assert world.status(world.root / "f/api") == ""
 
 
 def test_a_virtualenv_is_never_copied_or_inherited(world):
     api = world.repo("api", {".gitignore": ".venv\n*.log\n"})
     write(api / ".venv/pyvenv.cfg")
-    world.config("poly.copy", ".venv"), world.config("poly.symlink", ".venv")
+    world.config("poly.copy", ".venv")
+    world.config("poly.symlink", ".venv")
     world.config("poly.postCreate", 'echo "$VIRTUAL_ENV:$PATH" > seen.log')
     member = (
         world.new(
@@ -110,10 +117,8 @@ def test_a_virtualenv_is_never_copied_or_inherited(world):
         )
         / "api"
     )
-    assert (
-        brought(member) == ["seen.log"]
-        and ".venv/bin:" + str(world.bin) not in (member / "seen.log").read_text()
-    )
+    assert brought(member) == ["seen.log"]
+    assert ".venv/bin:" + str(world.bin) not in (member / "seen.log").read_text()
     assert (member / "seen.log").read_text().startswith(":")
 
 
@@ -124,13 +129,12 @@ def test_nothing_leads_outside_the_clone_or_the_worktree(world):
     write(api / "app/.env")
     seed = world.teammate("api")
     (seed / "app").symlink_to(outside.parent)
-    (
-        world.git(seed, "add", "app"),
-        world.git(seed, "commit", "-qm", "link"),
-        world.git(seed, "push", "-q", "origin", "main"),
-    )
+    world.git(seed, "add", "app")
+    world.git(seed, "commit", "-qm", "link")
+    world.git(seed, "push", "-q", "origin", "main")
     assert world.poly("new", "f", "--no-launch").stderr.count("refusing") == 3
-    assert not (world.root / "f/api/.env").exists() and os.listdir(outside.parent) == ["key"]
+    assert not (world.root / "f/api/.env").exists()
+    assert os.listdir(outside.parent) == ["key"]
     world.config("poly.copy", "../secrets")
     assert "leads outside" in world.poly("new", "g", "--no-launch", code=2).stderr
 
@@ -163,32 +167,38 @@ def test_env_entries_never_write_through_a_link_or_in_a_tracked_file(world):
     linked = write(world.repo("api") / ".env", "A=1\n")
     world.repo("web", {".env": "A=1\n"})
     world.repo("docs", {".gitignore": ""})
-    world.config("poly.symlink", ".env"), world.config("poly.env", "NAME={set}")
+    world.config("poly.symlink", ".env")
+    world.config("poly.env", "NAME={set}")
     assert (
         "web: not setting NAME: .env is tracked"
         in world.poly("new", "it's$x", "--no-launch").stderr
     )
     folder = world.root / "it's$x"
-    assert linked.read_text() == (folder / "web/.env").read_text() == "A=1\n"
+    assert linked.read_text() == "A=1\n"
+    assert (folder / "web/.env").read_text() == "A=1\n"
     assert (
         world.run("sh", "-c", '. ./.env; echo "$A $NAME"', cwd=folder / "api").stdout
         == "1 it's$x\n"
     )
-    assert (folder / "docs/.env").exists() and world.status(folder / "docs") == ""
+    assert (folder / "docs/.env").exists()
+    assert world.status(folder / "docs") == ""
 
 
 def test_each_set_has_its_own_compose_project_and_stable_ports(world):
-    world.repo("api", {"compose.yaml": ""}), world.repo("web")
+    world.repo("api", {"compose.yaml": ""})
+    world.repo("web")
     world.config("poly.repo.api.env", "DOCS={port:docs}")
     ports = [
         [repo["port"] for repo in world.repos_in("new", name).values()]
         for name in ("a", "A.b", "a")
     ]
-    assert ports[0] == ports[2] and not set(ports[0]) & set(ports[1])
+    assert ports[0] == ports[2]
+    assert not set(ports[0]) & set(ports[1])
     names = {(world.root / name / "api/.env").read_text() for name in ("a", "A.b")}
-    assert len(names) == 2 and all(
-        n.startswith("COMPOSE_PROJECT_NAME=a-") and "DOCS" not in n for n in names
-    )
+    assert len(names) == 2
+    for content in names:
+        assert content.startswith("COMPOSE_PROJECT_NAME=a-")
+        assert "DOCS" not in content
     world.repo("docs")
     port = world.repos_in("add", "docs", "--set", "a")["docs"]["port"]
     assert (world.root / "a/api/.env").read_text().endswith(f"DOCS={port}\n")
@@ -199,13 +209,16 @@ def test_submodules_need_no_network_and_outlive_the_clones_objects(world):
     for outer, inner in (("lib", "inner"), ("api", "lib")):
         clone = world.repo(outer, register=outer == "api")
         world.git(clone, "submodule", "-q", "add", world.remote(inner), f"deps/{inner}")
-        world.git(clone, "commit", "-qm", "add"), world.git(clone, "push", "-q")
+        world.git(clone, "commit", "-qm", "add")
+        world.git(clone, "push", "-q")
     world.git(clone, "submodule", "-q", "update", "--init", "--recursive")
     config = (clone / ".git/config").read_text()
-    shutil.rmtree(world.remote("lib")), shutil.rmtree(world.remote("inner"))
+    shutil.rmtree(world.remote("lib"))
+    shutil.rmtree(world.remote("inner"))
     assert "2 submodules" in world.poly("new", "f", "--no-launch").stdout
     member = world.root / "f/api"
-    assert (clone / ".git/config").read_text() == config and world.status(member) == ""
+    assert (clone / ".git/config").read_text() == config
+    assert world.status(member) == ""
     assert world.git(member / "deps/lib", "remote", "get-url", "origin") == str(world.remote("lib"))
     shutil.rmtree(clone / ".git/modules")
     world.git(member / "deps/lib/deps/inner", "fsck", "--no-dangling")
@@ -213,19 +226,20 @@ def test_submodules_need_no_network_and_outlive_the_clones_objects(world):
 
 
 def test_a_submodule_that_the_clone_lacks_is_fetched_and_follows_sync(world):
-    world.repo("lib", register=False), world.repo("api")
+    world.repo("lib", register=False)
+    world.repo("api")
     seed = world.teammate("api")
     world.git(seed, "submodule", "-q", "add", world.remote("lib"), "lib")
-    world.git(seed, "commit", "-qm", "add"), world.git(seed, "push", "-q", "origin", "main")
+    world.git(seed, "commit", "-qm", "add")
+    world.git(seed, "push", "-q", "origin", "main")
     member = world.new("f") / "api"
     newer = world.upstream("lib", {"x": "1"})
-    (
-        world.git(seed / "lib", "pull", "-q"),
-        world.git(seed, "commit", "-qam", "bump"),
-        world.git(seed, "push", "-q", "origin", "main"),
-    )
+    world.git(seed / "lib", "pull", "-q")
+    world.git(seed, "commit", "-qam", "bump")
+    world.git(seed, "push", "-q", "origin", "main")
     world.poly("sync", "f")
-    assert world.head(member / "lib") == newer and world.status(member) == ""
+    assert world.head(member / "lib") == newer
+    assert world.status(member) == ""
 
 
 def test_advice(world):
@@ -236,11 +250,9 @@ def test_advice(world):
     world.git(api, "config", "core.hooksPath", ".husky/_")
     script(api / ".husky/_/pre-commit", "true")
     said = world.poly("new", "f", "--no-launch").stderr
-    assert (
-        "commit hooks will not run" in said
-        and "git poly add --ref shared --set f" in said
-        and "../web" not in said
-    )
+    assert "commit hooks will not run" in said
+    assert "git poly add --ref shared --set f" in said
+    assert "../web" not in said
 
 
 def test_a_bare_clone_gives_the_files_of_its_main_worktree(world):

@@ -170,7 +170,8 @@ def test_under_its_own_sandbox_it_edits_members_and_no_reference(
     terminal = launch(screen, world, "new f --agent", agent)
     terminal.wait(REPLY, 25)
     terminal.until(lambda: not model.commands)
-    assert model.saw("sibling-data") and (world.root / "f/web/made").exists()
+    assert model.saw("sibling-data")
+    assert (world.root / "f/web/made").exists()
     assert (world.git(world.code / "web", "log", "-1", "--format=%s", "f") == "by-agent") == commits
     assert (world.root / "f/docs/README").read_text() == "docs\n"
 
@@ -205,4 +206,5 @@ def test_claude_in_our_sandbox(world, model):
     assert world.git(world.code / "web", "log", "-1", "--format=%s", "f") == "by-agent"
     model.requests.clear()
     world.poly("link", "f", "--resume", "--prompt", "again", "--", "-p")
-    assert model.saw(PROMPT) and (world.root / "f/docs/README").read_text() == "docs\n"
+    assert model.saw(PROMPT)
+    assert (world.root / "f/docs/README").read_text() == "docs\n"

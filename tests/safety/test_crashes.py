@@ -74,9 +74,12 @@ def test_new(direct, how):
         stopped = stop_at(number, how, lambda: direct.new("f"))
         if (listed := direct.sets().get("f")) and not listed.incomplete:
             assert [line.glance.health for line in listed.members] == ["ok", "ok"]
-        note = write(folder / "web/note", str(number)) if (folder / "web/README").exists() else None
+        note = None
+        if (folder / "web/README").exists():
+            note = write(folder / "web/note", str(number))
         assert not direct.new("f").setup.failure
-        assert (folder / "api/.env").read_text() == "secret" and world.status(folder / "api") == ""
+        assert (folder / "api/.env").read_text() == "secret"
+        assert world.status(folder / "api") == ""
         if note and not note.exists():
             assert str(number) in [
                 path.read_text() for path in world.root.glob(".poly/trash/*/files/web/note")
@@ -86,7 +89,9 @@ def test_new(direct, how):
         assert world.status(folder / "web") == ""
         assert note or world.head(folder / "web") == tip
         direct.rm("f")
-        assert [(world.branches(c), world.worktrees(c)) for c in clones] == [(["main"], [])] * 2
+        for clone in clones:
+            assert world.branches(clone) == ["main"]
+            assert world.worktrees(clone) == []
         world.run("rm", "-rf", world.root / ".poly/trash")
         if not stopped:
             break
@@ -106,8 +111,9 @@ def test_rm_and_restore(direct, change, how, place):
         if place == "recorded":
             direct.new("f")
             write(folder / "stray")
-        for clone in () if place == "recorded" else (api, web):
-            world.git(clone, "worktree", "add", "-q", "-b", "f", folder / clone.name)
+        else:
+            for clone in (api, web):
+                world.git(clone, "worktree", "add", "-q", "-b", "f", folder / clone.name)
         write(folder / "api/staged")
         world.git(folder / "api", "add", "staged")
         write(folder / "api/staged", "edited again")
@@ -132,9 +138,12 @@ def test_rm_and_restore(direct, change, how, place):
             world.git(api, "prune", "--expire=now")
             settle(direct)
             if "f" not in direct.sets():
-                assert world.worktrees(api) == world.worktrees(web) == [] and not tree(folder)
+                assert world.worktrees(api) == []
+                assert world.worktrees(web) == []
+                assert not tree(folder)
                 direct.restore("f")
-            assert state() == before and direct.trash() == []
+            assert state() == before
+            assert direct.trash() == []
             if not stopped:
                 break
     assert number > 25
@@ -172,10 +181,12 @@ def test_kill_in_the_middle_of_a_checkout(world, then):
     assert "git poly new f" in world.poly("link", "f", "--print", code=5).stderr
     if then == "new":
         result = world.poly("new", "f", "--no-launch")
-        assert "undid an interrupted creation" in result.stderr and "web  retried" in result.stdout
-        assert (world.root / "f/web/z").exists() and world.status(world.root / "f/web") == ""
+        assert "undid an interrupted creation" in result.stderr
+        assert "web  retried" in result.stdout
+        assert (world.root / "f/web/z").exists()
+        assert world.status(world.root / "f/web") == ""
     else:
-        world.poly(*(("rm", "f", "-y") if then == "rm" else ("doctor", "--fix")))
+        world.poly(*{"rm": ("rm", "f", "-y"), "doctor": ("doctor", "--fix")}[then])
         world.assert_nothing_made(api, web)
     assert world.json("restore", "--list")["sets"] == []
 
@@ -190,7 +201,8 @@ def test_a_disk_that_really_fills(world):
         "git poly list"
     )
     result = world.run("unshare", "-rm", "sh", "-c", steps, world.root)
-    assert result.stdout == "1\n" and "Nothing was created" in result.stderr
+    assert result.stdout == "1\n"
+    assert "Nothing was created" in result.stderr
     world.assert_nothing_made(api, web)
 
 
@@ -210,7 +222,9 @@ def test_sixteen_at_once(world):
     assert [(err, code) for _, err, code in results if code or "lock" in err] == []
     assert sum("created" in out for out, _, _ in results[12:15]) == 1
     sets = world.json("list")["sets"]
-    assert len({repo["port"] for each in sets for repo in each["repos"]}) == 3 * len(sets) == 24
+    assert len({repo["port"] for each in sets for repo in each["repos"]}) == 24
+    assert len(sets) == 8
     for clone in clones:
-        assert len(world.worktrees(clone)) == 8 and len(world.branches(clone)) == 9
+        assert len(world.worktrees(clone)) == 8
+        assert len(world.branches(clone)) == 9
         assert world.run("git", "fsck", "--no-dangling", cwd=clone).stderr == ""

@@ -80,12 +80,10 @@ def store(world, path, data):
 def test_a_record(world):
     store(world, "sets/f/record.json", RECORD)
     (found,) = world.json("status", "f")["sets"]
-    assert (found["agent"], found["team"], found["issue"], found["repos"][0]["port"]) == (
-        "codex",
-        "t",
-        "7",
-        20000,
-    )
+    assert found["agent"] == "codex"
+    assert found["team"] == "t"
+    assert found["issue"] == "7"
+    assert found["repos"][0]["port"] == 20000
 
 
 def test_a_journal(world):
@@ -98,12 +96,14 @@ def test_a_journal(world):
 def test_a_trash_entry(world):
     entry = store(world, "trash/20270102-070140.500000-f/entry.json", ENTRY)
     api, member = world.code / "api", world.root / "f/api"
-    write(member / "notes", "mine"), (member / "README").unlink()
+    write(member / "notes", "mine")
+    (member / "README").unlink()
     for part, source in (("files", member), ("git", api / ".git/worktrees/api")):
         (entry / part).mkdir()
         source.rename(entry / part / "api")
     write(entry / "git/api/commondir", f"{api}/.git\n")
     world.git(api, "branch", "-D", "f")
     world.poly("restore", "f")
-    assert (member / "notes").read_text() == "mine" and world.git(member, "status", "-sb") == "## f"
+    assert (member / "notes").read_text() == "mine"
+    assert world.git(member, "status", "-sb") == "## f"
     assert world.git(api, "config", "branch.f.description") == "mine"

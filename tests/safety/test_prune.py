@@ -23,7 +23,8 @@ def two_commits(world, member):
 
 def test_a_fresh_set_is_untouched_not_merged(world, member):
     assert verdict(world) == (False, "untouched: it has no commits")
-    assert not verdict(world, "--pushed")[0] and not verdict(world, "--older-than", "1h")[0]
+    assert not verdict(world, "--pushed")[0]
+    assert not verdict(world, "--older-than", "1h")[0]
     assert verdict(world, "--older-than", "0s")[0]
 
 
@@ -90,7 +91,8 @@ def test_a_remote_branch_deleted_without_merging(world, member):
     world.poly("push", "f")
     assert verdict(world, "--pushed") == (True, "pushed in api")
     world.git(world.remote("api"), "branch", "-D", "f")
-    assert not verdict(world)[0] and not verdict(world, "--pushed")[0]
+    assert not verdict(world)[0]
+    assert not verdict(world, "--pushed")[0]
 
 
 def test_a_set_is_finished_only_when_every_member_is(world):

@@ -104,7 +104,8 @@ def test_work_stops_the_removal_and_survives_force(world, risk):
     assert list(world.repos_in("list")) == ["api", "web"]
 
     world.poly("rm", "f", "-y", "--force")
-    assert not folder.exists() and world.worktrees(web) == []
+    assert not folder.exists()
+    assert world.worktrees(web) == []
     if "f" in world.branches(web):
         world.git(web, "branch", "-D", "f")
     world.collect_garbage(web)
@@ -144,13 +145,15 @@ def test_work_in_a_submodule(world, work):
         world.git(member, "-c", "diff.ignoreSubmodules=none", "commit", "-qam", "bump")
     elif work == "stash":
         world.git(lib, "stash", "-q")
-    before = world.state(member), world.state(lib)
+    member_before = world.state(member)
+    lib_before = world.state(lib)
     world.poly("rm", "f", "-y", code=5)
     world.poly("rm", "f", "-yf")
     world.new("usurper")
     world.sweep()
     world.poly("restore", "f")
-    assert (world.state(member), world.state(lib)) == before
+    assert world.state(member) == member_before
+    assert world.state(lib) == lib_before
     assert world.git(lib, "rev-parse", "--show-toplevel") == str(lib)
 
 
@@ -254,7 +257,8 @@ def test_without_a_terminal_yes_is_required(world):
 
 def test_several_sets_go_together_or_not_at_all(world):
     world.pair()
-    first, second = world.new("a"), world.new("b")
+    first = world.new("a")
+    second = world.new("b")
     write(second / "web/x")
     world.poly("rm", "a", "-y", "b", code=5)
     assert first.exists()
@@ -279,7 +283,8 @@ def test_one_member_goes_and_comes_back(world):
     assert list(world.repos_in("list")) == ["web"]
     assert "--host web" in world.poly("link", "f", "--print", code=5).stderr
     world.poly("restore", "f")
-    assert world.state(folder / "api") == before and set(world.repos_in("list")) == {"api", "web"}
+    assert world.state(folder / "api") == before
+    assert set(world.repos_in("list")) == {"api", "web"}
 
 
 def test_work_that_arrives_after_the_check_is_not_lost(world):
@@ -297,10 +302,8 @@ def test_work_that_arrives_after_the_check_is_not_lost(world):
     world.sweep()
     world.poly("restore", "f")
     for name in ("api", "web"):
-        assert [world.git(folder / name, "show", what) for what in ("HEAD:late", ":s")] == [
-            "late",
-            "staged",
-        ]
+        assert world.git(folder / name, "show", "HEAD:late") == "late"
+        assert world.git(folder / name, "show", ":s") == "staged"
         assert (folder / name / "s").read_text() == "later\n"
 
 
@@ -320,7 +323,8 @@ def test_restore_refuses_rather_than_overwrite(world):
     assert "has moved" in world.poly("restore", first, code=5).stderr
     world.git(api, "branch", "-m", "f", "f-newer")
     world.poly("restore", first)
-    assert (folder / "api/first.log").exists() and world.head(api, "f-newer") == moved
+    assert (folder / "api/first.log").exists()
+    assert world.head(api, "f-newer") == moved
 
 
 def test_a_discovered_set_on_another_file_system(world):
@@ -365,6 +369,7 @@ def test_a_command_waits_for_the_set_lock(world):
     with open(world.root / ".poly/locks/f") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         child = world.start("git-poly", "rm", "f", "-y")
-        assert "waiting" in child.stderr.readline() and folder.exists()
+        assert "waiting" in child.stderr.readline()
+        assert folder.exists()
     child.communicate()
     assert child.returncode == 0

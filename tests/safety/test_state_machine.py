@@ -58,7 +58,7 @@ class Sets(RuleBasedStateMachine):
     def new(self):
         self.live.append(name := f"s{next(self.numbers)}")
         self.direct.new(name)
-        for repo in REPOS:  # warm or not, it is what a fresh checkout gives
+        for repo in REPOS:  # it is what a fresh checkout gives
             member = self.world.root / name / repo
             assert tree(member) == {
                 k: v
@@ -77,7 +77,7 @@ class Sets(RuleBasedStateMachine):
         path=st.sampled_from([*FILES, "src/deep/new", ".env", "docs/notes.log"]),
         stage=st.booleans(),
     )
-    def edit_or_ignore(self, pick, path, stage):
+    def edit_or_ignore(self, pick, path, *, stage):
         write(self.member(pick) / path, f"work {next(self.numbers)}\n")
         if stage:
             self.world.git(self.member(pick), "add", "-A")
@@ -90,7 +90,7 @@ class Sets(RuleBasedStateMachine):
 
     @has_sets
     @rule(pick=picks, detach=st.booleans())
-    def commit(self, pick, detach):
+    def commit(self, pick, *, detach):
         if detach:
             self.world.git(self.member(pick), "switch", "-q", "--detach")
         self.world.commit(self.member(pick), {f"made{next(self.numbers)}": "1"})
@@ -101,7 +101,7 @@ class Sets(RuleBasedStateMachine):
         self.world.git(self.member(pick), "branch", "-m", f"r{next(self.numbers)}", code=None)
 
     @rule(drop_branches=st.booleans())
-    def gc(self, drop_branches):
+    def gc(self, *, drop_branches):
         for clone in self.clones:
             if drop_branches:  # git refuses those that are checked out
                 self.world.git(clone, "branch", "-D", *self.world.branches(clone), code=None)
@@ -109,14 +109,15 @@ class Sets(RuleBasedStateMachine):
 
     @has_sets
     @rule(pick=picks, force=st.booleans())
-    def rm(self, pick, force):
+    def rm(self, pick, *, force):
         name = self.live[pick % len(self.live)]
         before = self.state(name)
         dirty = any(self.world.status(self.world.root / name / repo) for repo in REPOS)
         try:
             self.direct.rm(name, force=force)
         except RefusedError:
-            assert not force and self.state(name) == before
+            assert not force
+            assert self.state(name) == before
         else:
             assert force or not dirty
             self.live.remove(name)

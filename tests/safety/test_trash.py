@@ -27,7 +27,8 @@ def test_only_what_can_be_rebuilt_expires(world):
     }
     api = world.repo("api", files)
     world.git(api, "config", "filter.strip.clean", "grep -v output")
-    write(api / ".env"), write(api / "app/.env")
+    write(api / ".env")
+    write(api / "app/.env")
     member = world.new("f") / "api"
     write(member / "app/.env", "edited")
     write(member / "node_modules/p/index.js")
@@ -44,7 +45,8 @@ def test_only_what_can_be_rebuilt_expires(world):
     world.sweep()
     assert trashed(world) == ["app/.env", "book", "mode", "vendor/node_modules/patch"]
     world.poly("restore", "f")
-    assert tree(member) == before and world.status(member) == ""
+    assert tree(member) == before
+    assert world.status(member) == ""
 
 
 def test_an_entry_with_nothing_of_its_own_goes_in_the_background(world):
@@ -59,7 +61,8 @@ def test_an_entry_with_nothing_of_its_own_goes_in_the_background(world):
 def test_emptying_the_trash_shows_what_is_only_there_and_asks(world):
     api, _ = world.pair()
     folder = world.new("f")
-    write(folder / "web/notes.log"), write(folder / "plan.md")
+    write(folder / "web/notes.log")
+    write(folder / "plan.md")
     world.commit(folder / "api", {"x": "1"})
     world.poly("rm", "f", "-y")
     world.git(api, "branch", "-D", "f")
@@ -84,7 +87,8 @@ def test_rm_mentions_a_large_trash(world):
 @pytest.mark.parametrize("damage", ["garbage", "newer", "wrong-shape"])
 def test_a_record_that_cannot_be_read_is_reported_and_left(world, damage):
     world.pair()
-    folder, _ = world.new("f"), world.new("other")
+    folder = world.new("f")
+    world.new("other")
     record = world.root / ".poly/sets/f/record.json"
     data = json.loads(record.read_text())
     content = {
@@ -98,7 +102,8 @@ def test_a_record_that_cannot_be_read_is_reported_and_left(world, damage):
         assert "record.json" in result.stdout + result.stderr
     assert result.stdout.startswith("other ")
     world.poly("prune", "-y", "--older-than", "0")
-    assert record.read_text() == content[damage] and (folder / "api/README").exists()
+    assert record.read_text() == content[damage]
+    assert (folder / "api/README").exists()
 
 
 @pytest.mark.parametrize("moved", ["clone", "worktree", "git-move", "root"])
@@ -162,7 +167,10 @@ def test_doctor_prints_the_fix_for_each_finding(world):
 
 
 def test_doctor_looks_for_logins(world):
-    world.recorder("claude"), world.recorder("codex")
+    world.recorder("claude")
+    world.recorder("codex")
     write(world.home / ".codex/auth.json", "{}")
     levels = {f["subject"]: f["level"] for f in world.json("doctor")["findings"]}
-    assert (levels["git"], levels["claude"], levels["codex"]) == ("ok", "note", "ok")
+    assert levels["git"] == "ok"
+    assert levels["claude"] == "note"
+    assert levels["codex"] == "ok"

@@ -29,7 +29,8 @@ def inodes(member):
 
 def renew(world, old, **options):
     """Remove the old set, make a new one, and return the folders that were reused."""
-    before, numbers = world.state(old), inodes(old)
+    before = world.state(old)
+    numbers = inodes(old)
 
     world.poly("rm", "old", "-yf")
     member = world.new("new", **options) / "api"
@@ -43,7 +44,8 @@ def renew(world, old, **options):
         "origin/main",
         **options,
     )
-    assert tree(member) == tree(world.base / "fresh") and world.status(member) == ""
+    assert tree(member) == tree(world.base / "fresh")
+    assert world.status(member) == ""
     reused = "".join(top for top, inode in inodes(member).items() if numbers.get(top) == inode)
     for path in member.glob("*/*/*"):
         path.write_text("the new set's own work")

@@ -20,7 +20,8 @@ class Boxed:
         self.api, self.web = world.pair()
         self.docs = world.repo("docs")
         self.folder = world.root / "f"
-        world.config("poly.agent", "script"), world.config("poly.agent.script.cmd", "sh -ec")
+        world.config("poly.agent", "script")
+        world.config("poly.agent.script.cmd", "sh -ec")
 
     def make(self):
         self.world.new("f", "--ref", "docs", "--sandbox", self.kind)
@@ -72,7 +73,8 @@ def test_git_works_inside_and_the_commits_arrive(world, box):
         git switch -q f; echo 2 > two; git add two; git commit -qm two; git rebase -q side
         git -C ../docs log -1 >/dev/null
     """)
-    assert box.subjects(box.api, "better") == ["amended", "start"] and box.subjects(box.web) == [
+    assert box.subjects(box.api, "better") == ["amended", "start"]
+    assert box.subjects(box.web) == [
         "two",
         "side",
         "start",
@@ -90,7 +92,9 @@ def test_git_works_inside_and_the_commits_arrive(world, box):
 def test_nothing_else_can_be_written_or_read(world, box):
     key = write(world.home / ".ssh/key", "PRIVATE")
     world.git(box.api, "config", "http.extraHeader", "TOKEN")
-    before = [tree(path) for path in (box.folder / "docs", box.docs)], world.head(box.api, "main")
+    reference = tree(box.folder / "docs")
+    clone = tree(box.docs)
+    main = world.head(box.api, "main")
     output = box.agent(
         f"""
         refused 'chmod -R u+w ../docs'; refused 'echo x > ../docs/README'; refused 'mv ../docs ../d'
@@ -104,18 +108,21 @@ def test_nothing_else_can_be_written_or_read(world, box):
         """,
         env={"SSH_AUTH_SOCK": "/agent", "GH_TOKEN": "TOKEN", "AWS_SECRET_ACCESS_KEY": "TOKEN"},
     ).stdout
-    assert "TOKEN" not in output and "SSH_AUTH_SOCK" not in output and "POLY_SET=f" in output
-    assert (
-        [tree(path) for path in (box.folder / "docs", box.docs)],
-        world.head(box.api, "main"),
-    ) == before
+    assert "TOKEN" not in output
+    assert "SSH_AUTH_SOCK" not in output
+    assert "POLY_SET=f" in output
+    assert tree(box.folder / "docs") == reference
+    assert tree(box.docs) == clone
+    assert world.head(box.api, "main") == main
     assert box.subjects(box.api) == ["x", "start"]
 
 
 def test_nothing_that_it_leaves_is_run_by_the_host(world, unmade):
     world.git(unmade.api, "config", "core.hooksPath", "tools/hooks")
-    world.commit(unmade.api, {"src/file": "1"}), world.git(unmade.api, "push", "-q")
-    box, ran = unmade.make(), world.base / "ran"
+    world.commit(unmade.api, {"src/file": "1"})
+    world.git(unmade.api, "push", "-q")
+    box = unmade.make()
+    ran = world.base / "ran"
     said = box.agent(f"""
         evil='touch {ran}'; own=$(git rev-parse --git-dir)
         for repo in nested src; do
@@ -141,14 +148,17 @@ def test_nothing_that_it_leaves_is_run_by_the_host(world, unmade):
         ["rm", "-yf"],
     ):
         world.poly(*command, cwd=member)
-    assert not ran.exists() and box.subjects(box.api)[:2] == ["m", "nest"]
+    assert not ran.exists()
+    assert box.subjects(box.api)[:2] == ["m", "nest"]
 
 
 @pytest.fixture
 def servers():
     class Hello(BaseHTTPRequestHandler):
         def do_GET(self):
-            self.send_response(200), self.end_headers(), self.wfile.write(b"hello\n")
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(b"hello\n")
 
         def log_message(self, *args):
             pass
@@ -158,7 +168,8 @@ def servers():
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
     yield [f"127.0.0.1:{server.server_port}" for server in pair]
     for server in pair:
-        server.shutdown(), server.server_close()
+        server.shutdown()
+        server.server_close()
 
 
 def test_the_network(world, box, servers):
@@ -184,7 +195,8 @@ def test_the_network(world, box, servers):
 
 
 def test_installs_and_hooks_run_inside_with_caches_that_cannot_be_poisoned(world, unmade):
-    key, cached = write(world.home / "key"), write(world.home / ".cache/uv/wheel", "warm\n")
+    key = write(world.home / "key")
+    cached = write(world.home / ".cache/uv/wheel", "warm\n")
     world.config(
         "poly.repo.api.install",
         f'! cat {key} && cat "$UV_CACHE_DIR/wheel" > install.log && echo bad > '
@@ -195,7 +207,8 @@ def test_installs_and_hooks_run_inside_with_caches_that_cannot_be_poisoned(world
     box = unmade.make()
     os.link(cached, box.folder / "api/linked.log")
     box.agent("echo bad > linked.log")
-    assert (box.folder / "api/install.log").read_text() == cached.read_text() == "warm\n"
+    assert (box.folder / "api/install.log").read_text() == "warm\n"
+    assert cached.read_text() == "warm\n"
     assert (box.folder / "web/hooks.log").read_text().split() == [box.kind] * 2
 
 
@@ -282,12 +295,14 @@ def test_submodules_are_readable_and_protected(world):
     box = Boxed(world, "os")
     world.repo("lib", register=False)
     world.git(box.api, "submodule", "-q", "add", world.remote("lib"), "deps/lib")
-    world.git(box.api, "commit", "-qm", "add"), world.git(box.api, "push", "-q")
+    world.git(box.api, "commit", "-qm", "add")
+    world.git(box.api, "push", "-q")
     commands = (
         "refused 'echo x > deps/lib/.git'; refused 'mv deps d'; touch deps/new; git add -A; "
         "git commit -qm x; git status --short"
     )
-    assert box.make().agent(commands).stdout == "" and box.subjects(box.api)[0] == "x"
+    assert box.make().agent(commands).stdout == ""
+    assert box.subjects(box.api)[0] == "x"
 
 
 def test_ctrl_c_reaches_the_agent_and_the_box_cannot_type_into_the_shell(world, os_box, screen):
@@ -310,7 +325,8 @@ def test_it_never_runs_unboxed(world):
     assert "no user namespaces" in box.agent("touch ran", code=1).stderr
     world.git(box.web, "config", "poly.sandbox", "os")
     world.poly("new", "g", code=1)
-    assert not (box.folder / "api/ran").exists() and not (world.root / "g").exists()
+    assert not (box.folder / "api/ran").exists()
+    assert not (world.root / "g").exists()
     assert "no user namespaces" in world.poly("doctor", code=1).stdout
 
 
@@ -318,10 +334,8 @@ def test_a_template_is_built_only_when_it_changes_and_never_from_a_repo(world):
     use_podman(world)
     box = Boxed(world, "podman").make()
     recipe = world.home / ".config/git-poly/templates/mine/Containerfile"
-    assert (
-        world.poly("setup", "--template", "mine").stdout == f"{recipe}\n"
-        and "claude-code" in recipe.read_text()
-    )
+    assert world.poly("setup", "--template", "mine").stdout == f"{recipe}\n"
+    assert "claude-code" in recipe.read_text()
     world.config("poly.template", "mine")
     try:
         for version, builds in (("1", True), ("1", False), ("2", True)):
@@ -329,7 +343,8 @@ def test_a_template_is_built_only_when_it_changes_and_never_from_a_repo(world):
                 recipe, f"FROM {IMAGE}\nLABEL git-poly.test={world.base}\nENV VERSION={version}\n"
             )
             result = box.agent("echo $VERSION")
-            assert (result.stdout, "building" in result.stderr) == (f"{version}\n", builds)
+            assert result.stdout == f"{version}\n"
+            assert ("building" in result.stderr) == builds
     finally:
         images = world.run(
             "podman", "images", "-q", f"--filter=label=git-poly.test={world.base}"

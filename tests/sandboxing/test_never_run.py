@@ -11,7 +11,8 @@ from support.world import script, write
 
 def test_docker_gets_what_podman_gets(world):
     world.pair()
-    world.config("poly.image", "mine"), world.config("poly.network", "none")
+    world.config("poly.image", "mine")
+    world.config("poly.network", "none")
     world.new("f")
     lines = {}
     for engine in ("docker", "podman"):
@@ -22,7 +23,8 @@ def test_docker_gets_what_podman_gets(world):
         lines[engine] = [
             word for word in argv[1:] if not word.startswith(("--http-proxy", "--userns"))
         ]
-    assert lines["docker"] == lines["podman"] and "=KEY" not in "".join(lines["docker"])
+    assert lines["docker"] == lines["podman"]
+    assert "=KEY" not in "".join(lines["docker"])
     objects = world.code / "api/.git/objects"
     assert {
         "--cap-drop=ALL",
@@ -57,24 +59,20 @@ def test_the_seatbelt_profile(tmp_path):
     launch = seatbelt.Seatbelt().wrap(
         make_box(tmp_path), Launch(["agent"], {}, "/s/f/api", ("TERM",)), terminal=False
     )
-    assert (launch.argv[:2], launch.argv[3:], launch.inherit) == (
-        ["/usr/bin/sandbox-exec", "-p"],
-        ["agent"],
-        ("TERM",),
-    )
+    assert launch.argv[:2] == ["/usr/bin/sandbox-exec", "-p"]
+    assert launch.argv[3:] == ["agent"]
+    assert launch.inherit == ("TERM",)
     rules = launch.argv[2].splitlines()
-    assert rules[:2] == ["(version 1)", "(deny default)"] and launch.argv[2].count(
-        "("
-    ) == launch.argv[2].count(")")
+    assert rules[:2] == ["(version 1)", "(deny default)"]
+    assert launch.argv[2].count("(") == launch.argv[2].count(")")
     assert [rule for rule in rules if "file-write* (subpath" in rule] == [
         '(deny file-write* (subpath "/s/f"))',
         '(allow file-write* (subpath "/s/f/api"))',
         '(deny file-write* (subpath "/s/f/api/.git"))',
         '(deny file-write* (subpath "/s/f/d\\"ocs"))',
     ]
-    assert (
-        '(deny file-read-data (subpath "/Users/me"))' in rules and "network" not in launch.argv[2]
-    )
+    assert '(deny file-read-data (subpath "/Users/me"))' in rules
+    assert "network" not in launch.argv[2]
     allowing = seatbelt.profile(
         make_box(tmp_path, "allow", Proxy("/socket", 4000)), None
     ).splitlines()

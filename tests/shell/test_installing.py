@@ -29,11 +29,9 @@ def source(world):
         )
     for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(PROJECT / name, copy)
-    (
-        world.git(copy, "init", "-q"),
-        world.git(copy, "add", "-A"),
-        world.git(copy, "commit", "-qm", "all"),
-    )
+    world.git(copy, "init", "-q")
+    world.git(copy, "add", "-A")
+    world.git(copy, "commit", "-qm", "all")
     world.env["PATH"] = world.env["PATH"].replace(str(BIN), str(world.home / ".local/bin"))
     return copy
 
@@ -73,7 +71,8 @@ def test_installed(world, source, installer):
     for command in ("git poly {}", "git-poly-{}"):
         for words in ("new f", "link f", "list", "rm f -y"):
             world.run(*command.format(words).split())
-    assert len(calls()) == 4 and world.json("list")["sets"] == []
+    assert len(calls()) == 4
+    assert world.json("list")["sets"] == []
     for line, title in (
         ("poly --help", "GIT-POLY(1)"),
         ("help poly-new", "GIT-POLY-NEW(1)"),
@@ -91,5 +90,6 @@ def test_a_checkout_makes_its_virtualenv_on_first_use(world, source):
         env={"TMPDIR": world.env["TMPDIR"]},
         stdin=subprocess.DEVNULL,
     )
-    assert "virtualenv" in first.stderr and first.stdout.endswith("checkout-redesign/docs\n")
+    assert "virtualenv" in first.stderr
+    assert first.stdout.endswith("checkout-redesign/docs\n")
     assert world.run(source / "bin/git-poly-list", "--json").stderr == ""

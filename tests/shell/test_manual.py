@@ -44,7 +44,8 @@ def test_lists_written_by_hand_are_complete():
 def test_man_has_no_warnings_and_the_pages_fit(world):
     for page in PAGES:
         result = world.run(need("man"), "--warnings", "-l", page, env={"MANWIDTH": "80"})
-        assert result.stderr == "" and max(map(len, result.stdout.splitlines())) <= 80, page.name
+        assert result.stderr == "", page.name
+        assert max(map(len, result.stdout.splitlines())) <= 80, page.name
         for name in re.findall(r"(git-poly[a-z-]*)\(1\)", result.stdout):
             assert (manual.FOLDER / f"{name}.1").exists()
 

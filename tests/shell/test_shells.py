@@ -76,7 +76,9 @@ def complete(terminal, typed, expected):
 def test_completion(world, screen, name):
     world.git(world.repo("backend"), "branch", "release")
     world.config("poly.group.front.repo", "backend")
-    world.new("feat/login"), world.new("gone-set"), world.poly("rm", "gone-set", "-y")
+    world.new("feat/login")
+    world.new("gone-set")
+    world.poly("rm", "gone-set", "-y")
     world.poly("setup")
     terminal = open_shell(world, screen, name)
     for typed, expected in CASES.items():
@@ -102,7 +104,8 @@ def test_completion_prints_no_errors(world):
 @pytest.mark.parametrize("name", ["bash", "zsh", "fish"])
 def test_the_poly_function_moves_the_shell(world, screen, name):
     api, _ = world.pair()
-    world.recorder("claude"), world.poly("setup")
+    world.recorder("claude")
+    world.poly("setup")
     load = (
         "git poly setup --shell fish | source"
         if name == "fish"
@@ -118,7 +121,10 @@ def test_the_poly_function_moves_the_shell(world, screen, name):
 def test_setup_edits_no_rc_file_and_can_be_undone(world):
     theirs = write(world.home / ".local/share/man/man1/git-poly.1", "an installer's")
     before = sorted(world.home.rglob("*"))
-    world.poly("setup"), world.poly("setup")
-    assert (theirs.parent / "git-poly-new.1").is_symlink() and not list(world.home.glob(".*rc"))
+    world.poly("setup")
+    world.poly("setup")
+    assert (theirs.parent / "git-poly-new.1").is_symlink()
+    assert not list(world.home.glob(".*rc"))
     world.poly("setup", "--uninstall")
-    assert sorted(world.home.rglob("*")) == before and theirs.read_text() == "an installer's"
+    assert sorted(world.home.rglob("*")) == before
+    assert theirs.read_text() == "an installer's"

@@ -11,7 +11,8 @@ def test_the_picker_shows_what_would_be_lost_and_pull_requests(world, forge, scr
     write(world.new("busy") / "api/draft")
     world.commit(world.new("sent") / "api", {"x": "1"})
     world.poly("push", "sent", "--pr")
-    calls, terminal = world.recorder("claude"), screen()
+    calls = world.recorder("claude")
+    terminal = screen()
     terminal.type("git poly link --no-subshell")
     shown = " ".join(terminal.wait("idle").split())
     assert (
@@ -56,7 +57,9 @@ def test_tables_fit_80_columns_with_wide_characters(world, screen):
     folder = world.new("機能/" + "long-" * 8 + "name")
     world.new("short")
     for member in folder.glob("*/README"):
-        world.commit(member.parent, {"x": "1"}), write(member), write(member.with_name("new"))
+        world.commit(member.parent, {"x": "1"})
+        write(member)
+        write(member.with_name("new"))
     terminal = screen()
     for command in ("list", "status long", "config | cat >/dev/null; git poly prune -n"):
         lines = terminal.run(f"git poly {command}").splitlines()
@@ -69,7 +72,8 @@ def test_tables_fit_80_columns_with_wide_characters(world, screen):
             <= 80
         )
     lines = [line for line in terminal.run("git poly status short").splitlines() if "clean" in line]
-    assert len(lines) == 3 and len({cell_len(line.partition("clean")[0]) for line in lines}) == 1
+    assert len(lines) == 3
+    assert len({cell_len(line.partition("clean")[0]) for line in lines}) == 1
 
 
 def test_the_demo_lands_in_a_shell_when_there_is_no_agent(world, screen):

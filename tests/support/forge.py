@@ -85,7 +85,7 @@ class Forge:
         self.world.git(clone, "remote", "set-url", "origin", f"git@{self.host}:acme/{name}.git")
         return clone
 
-    def add(self, project, branch, base="main", title="", body="", owner="acme", draft=False):
+    def add(self, project, branch, base="main", title="", body="", owner="acme", *, draft=False):
         number = len(self.pulls) + 1
         path = "pull" if self.kind == "github" else "-/merge_requests"
         url = f"https://{self.host}/{project}/{path}/{number}"
@@ -108,8 +108,10 @@ class Forge:
 
     def add_from_fork(self, name, branch, files):
         """A stranger's pull request, with the fork that it comes from."""
-        world, pull = self.world, self.add(f"acme/{name}", branch, owner="guest")
-        seed, fork = world.teammate(name, "scratch"), world.base / "forks" / f"{name}.git"
+        world = self.world
+        pull = self.add(f"acme/{name}", branch, owner="guest")
+        seed = world.teammate(name, "scratch")
+        fork = world.base / "forks" / f"{name}.git"
         pull["head"] = world.commit(seed, files)
         place = "pull" if self.kind == "github" else "merge-requests"
         world.git(seed, "push", "-q", "origin", f"HEAD:refs/{place}/{pull['number']}/head")
@@ -162,7 +164,8 @@ class Forge:
             }
 
         name = values.get("repo") or values.get("name")
-        pulls, given = self.of(name), values.get("input", {})
+        pulls = self.of(name)
+        given = values.get("input", {})
         if operation == "PullRequestCreate":
             owner, _, branch = given["headRefName"].rpartition(":")
             pull = self.add(
@@ -172,7 +175,7 @@ class Forge:
                 given["title"],
                 given["body"],
                 owner or "acme",
-                given.get("draft", False),
+                draft=given.get("draft", False),
             )
             return {
                 "data": {

@@ -33,7 +33,7 @@ class Screen:
     def keys(self, *keys):
         self.tmux("send-keys", "-t", "t", *keys)
 
-    def type(self, text, enter=True):
+    def type(self, text, *, enter=True):
         self.keys("-l", "--", text)
         if enter:
             self.keys("Enter")

@@ -168,7 +168,10 @@ class World:
 
     def commit(self, folder, files, message="change"):
         for name, content in files.items():
-            (folder / name).unlink() if content is None else write(folder / name, content)
+            if content is None:
+                (folder / name).unlink()
+            else:
+                write(folder / name, content)
         self.git(folder, "add", "-A", "-f", "--", *files)
         self.git(folder, "commit", "-q", "-m", message)
         return self.head(folder)
@@ -242,7 +245,8 @@ class World:
         assert [path.name for path in self.root.glob("[!.]*")] == []
         assert self.json("list")["sets"] == []
         for repo in repos:
-            assert (self.branches(repo), self.worktrees(repo)) == (["main"], [])
+            assert self.branches(repo) == ["main"]
+            assert self.worktrees(repo) == []
 
     def recorder(self, name, body=""):
         """A program on PATH that notes its calls. Returns a function that gives them."""

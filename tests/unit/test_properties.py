@@ -101,7 +101,9 @@ def test_a_servers_argument_stays_text(word):
 def test_links_replace_only_their_own_block(above, below, siblings):
     body = above + links.with_links("", {"old": "gone"}, "#1") + below
     linked = links.with_links(body, siblings, None)
-    assert linked.startswith(above) and linked.endswith(below) and "gone" not in linked
+    assert linked.startswith(above)
+    assert linked.endswith(below)
+    assert "gone" not in linked
     assert links.with_links(linked, siblings, None) == linked
 
 
