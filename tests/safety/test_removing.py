@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from support.world import script, tree, until, write
+from support.world import linux_only, script, tree, until, write
 
 
 def conflict(world, member):
@@ -373,3 +373,24 @@ def test_a_command_waits_for_the_set_lock(world):
         assert folder.exists()
     child.communicate()
     assert child.returncode == 0
+
+
+MANY_FILES = {
+    f"{top}/{sub}/file{n}.txt": f"{top} {n}\n" for top in "abc" for sub in "xy" for n in range(45)
+}
+
+
+@linux_only
+@pytest.mark.parametrize("change", ["same size", "deleted", "untracked", "hidden", "committed"])
+def test_rm_sees_a_change_made_in_the_second_of_the_checkout(world, change):
+    edit = "echo a 9 > a/x/file1.txt"
+    commands = {
+        "same size": edit,
+        "deleted": "rm a/x/file1.txt",
+        "untracked": "touch a/x/new",
+        "hidden": f"git update-index --assume-unchanged a/x/file1.txt; {edit}",
+        "committed": "git update-ref --no-deref HEAD $(git commit-tree -m x HEAD^{tree})",
+    }
+    script(world.repo("api", MANY_FILES) / ".git/hooks/post-checkout", commands[change])
+    world.new("f")
+    world.poly("rm", "f", "-y", code=5)
