@@ -57,3 +57,19 @@ def forge(world, request):
     opened = Forge(world, request.param)
     yield opened
     opened.close()
+
+
+@pytest.fixture
+def folder(world):
+    """The folder of the set `f`, which has api and web."""
+    world.pair()
+    return world.new("f")
+
+
+@pytest.fixture
+def agent_set(world):
+    """The folder of the set `f`. api and web have rules for agents, and docs is a reference."""
+    world.repo("api", {"AGENTS.md": "api rule"})
+    world.repo("web", {"AGENTS.md": "web rule", "CLAUDE.md": "web claude rule"})
+    world.repo("docs")
+    return world.new("f", "--ref", "docs")

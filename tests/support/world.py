@@ -144,6 +144,10 @@ class World:
         for value in values:
             self.git(self.home, "config", "--global", "--add", key, value)
 
+    def settings(self):
+        """Each key and value that `git poly config` reports."""
+        return [(row["key"], row["value"]) for row in self.json("config")["config"]]
+
     def remote(self, name):
         return self.base / "remotes" / f"{name}.git"
 

@@ -1,0 +1,34 @@
+"""What the agent is told about the set."""
+
+from support.agents import launched
+from support.world import write
+
+
+def test_claudes_brief_has_only_the_rules_that_it_would_not_load_itself(world, agent_set):
+    launched(world, "claude")
+    brief = (agent_set / ".claude/rules/poly.md").read_text()
+    assert "web rule" in brief
+    assert "web claude rule" not in brief
+    assert "api rule" not in brief
+    assert "READ-ONLY" in brief
+    assert not (agent_set / "CLAUDE.md").exists()
+
+
+def test_codexs_brief_has_a_siblings_rules_for_claude(world, agent_set):
+    launched(world, "codex")
+    assert "web claude rule" in (agent_set / "AGENTS.override.md").read_text()
+
+
+def test_the_brief_is_refreshed_at_each_launch(world, agent_set):
+    world.git(agent_set / "web", "bisect", "start")
+    launched(world, "claude")
+    brief = (agent_set / ".claude/rules/poly.md").read_text()
+    assert "UNFINISHED BISECT" in brief
+    assert "use port " in brief
+
+
+def test_the_brief_never_follows_a_link_out(world, agent_set):
+    (agent_set / "web/AGENTS.md").unlink()
+    (agent_set / "web/AGENTS.md").symlink_to(write(world.home / ".ssh/key", "PRIVATE"))
+    launched(world, "claude")
+    assert "PRIVATE" not in (agent_set / ".claude/rules/poly.md").read_text()

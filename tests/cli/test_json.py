@@ -1,0 +1,65 @@
+"""The JSON that scripts rely on."""
+
+SET_FIELDS = {
+    "name",
+    "path",
+    "branch",
+    "host",
+    "discovered",
+    "agent",
+    "sandbox",
+    "team",
+    "issue",
+    "repos",
+}
+REPO_FIELDS = {"name", "path", "branch", "source", "reference", "base", "port"}
+GLANCE = {"health", "head", "dirty", "staged", "modified", "untracked", "conflicted", "operation"}
+
+
+def test_the_fields_of_each_command(world):
+    world.pair()
+    world.repo("docs")
+    status = {
+        "drifted",
+        "ahead",
+        "behind",
+        "merged",
+        "remote",
+        "conflicts",
+        "overlaps",
+        "stale",
+        "pr",
+    }
+    expected = [
+        (("new", "f", "-r", "api", "-r", "web"), set(), {"action", "commit", "setup"}),
+        (("add", "docs", "--set", "f"), set(), {"action", "commit", "setup"}),
+        (("link", "f"), set(), set()),
+        (("paths", "f"), set(), set()),
+        (("list",), {"used", "running", "incomplete", "unnamed"}, GLANCE | {"ahead", "stale"}),
+        (("status", "f"), {"next"}, GLANCE | status),
+        (("run", "--set", "f", "--", "touch", "made"), set(), {"exit_code", "output"}),
+        (("diff", "f"), set(), {"files"}),
+        (("commit", "--set", "f", "-A", "-m", "m"), set(), {"commit"}),
+        (("sync", "f"), set(), {"action", "before", "after", "conflicts"}),
+        (("rename", "--set", "f", "g"), set(), {"was"}),
+        (("push", "f"), set(), {"action", "pushed", "pr"}),
+        (("prune", "-y"), {"removed", "reason"}, set()),
+        (("rm", "f", "-y"), set(), {"state", "branch_deleted"}),
+        (("restore", "--list"), {"id", "removed", "expired"}, set()),
+        (("restore", "f"), set(), set()),
+    ]
+    for args, own_set, own_repo in expected:
+        answer = world.json(*args)
+        assert answer["schema"] == 1
+        assert answer["ok"] is True
+        assert set(answer["sets"][0]) == SET_FIELDS | own_set, args
+        assert set(answer["sets"][0]["repos"][0]) == REPO_FIELDS | own_repo, args
+
+
+def test_json_never_launches_or_asks(world):
+    world.pair()
+    calls = world.recorder("claude")
+    world.json("new", "f")
+    assert world.json("link", "f")["launch"]["argv"][0] == "claude"
+    assert world.json("rm", "f", code=2)["error"]["hint"] == "answer yes with -y"
+    assert calls() == []

@@ -1,0 +1,43 @@
+from hypothesis import given
+from hypothesis import strategies as st
+from rich.cells import cell_len
+
+from gitpolytree.cli import layout
+
+from support.properties import seeded
+from support.world import write
+
+
+@seeded
+@given(st.lists(st.tuples(*[st.text("ab 功", max_size=70)] * 3), max_size=4))
+def test_tables_fit_and_lose_nothing(rows):
+    lines = layout.columns(rows, 60)
+    assert all(layout.width(line) <= 60 for line in lines)
+    assert sorted("".join(lines).replace(" ", "")) == sorted(
+        "".join(map("".join, rows)).replace(" ", "")
+    )
+
+
+def test_tables_fit_80_columns_with_wide_characters(world, screen):
+    for name in ("支払いサービス", "a-very-long-repository-name-indeed", "web"):
+        world.repo(name)
+    folder = world.new("機能/" + "long-" * 8 + "name")
+    world.new("short")
+    for member in folder.glob("*/README"):
+        world.commit(member.parent, {"x": "1"})
+        write(member)
+        write(member.with_name("new"))
+    terminal = screen()
+    for command in ("list", "status long", "config | cat >/dev/null; git poly prune -n"):
+        lines = terminal.run(f"git poly {command}").splitlines()
+        assert (
+            max(
+                cell_len(line.rstrip())
+                for line in lines
+                if "next:" not in line and "in ~" not in line
+            )
+            <= 80
+        )
+    lines = [line for line in terminal.run("git poly status short").splitlines() if "clean" in line]
+    assert len(lines) == 3
+    assert len({cell_len(line.partition("clean")[0]) for line in lines}) == 1

@@ -1,0 +1,46 @@
+import os
+
+from support.world import script
+
+
+def test_fetches_wait_together(world):
+    """Each fetch only ends once all ten have begun."""
+    gate = world.base / "gate"
+    gate.mkdir()
+    barrier = script(
+        world.base / "barrier",
+        f"touch {gate}/$$; for i in $(seq 400); do [ $(ls {gate} | wc -l) -ge 10 ] && exec "
+        'git-upload-pack "$@"; sleep 0.05; done; exit 1',
+    )
+    for number in range(10):
+        world.git(world.repo(f"r{number}"), "config", "remote.origin.uploadpack", barrier)
+    world.new("f")
+    assert len(os.listdir(gate)) == 10
+
+
+def test_a_server_that_takes_one_connection_at_a_time(world):
+    busy = world.base / "busy"
+    server = script(
+        world.base / "server",
+        f'mkdir {busy} || exit 255; sleep 0.1; rmdir {busy}; exec git-upload-pack "$@"',
+    )
+    for number in range(5):
+        world.git(world.repo(f"r{number}"), "config", "remote.origin.uploadpack", server)
+    assert len(world.repos_in("new", "f")) == 5
+
+
+def test_passwords_are_asked_in_turn_and_only_on_a_terminal(world, screen):
+    ask = script(
+        world.base / "ask",
+        'printf "password for %s: " "${1##*/}" > /dev/tty && read -r typed < /dev/tty && exec '
+        'git-upload-pack "$@"',
+    )
+    for clone in world.pair():
+        world.git(clone, "config", "remote.origin.uploadpack", ask)
+    world.poly("new", "f", "--no-launch", code=4, start_new_session=True)
+    terminal = screen()
+    terminal.type("git poly new f --no-launch")
+    for name in ("api", "web"):
+        terminal.wait(f"password for {name}.git:")
+        terminal.type("secret")
+    terminal.wait("is ready")

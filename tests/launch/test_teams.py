@@ -1,0 +1,36 @@
+import os
+import tempfile
+
+from support.world import until, write
+
+
+def test_a_team_is_launched_listed_and_removed_together(world):
+    world.pair()
+    calls = world.recorder("claude", "import time; time.sleep(60)")
+    for name in ("one", "two"):
+        world.new(name, "--team", "t", "--agent", "claude", "--prompt", f"task {name}")
+    world.new("outsider")
+    with tempfile.TemporaryDirectory(dir="/tmp") as sockets:
+        world.env["TMUX_TMPDIR"] = sockets
+        try:
+            assert "tmux attach -t poly-t" in world.poly("link", "--team", "t").stderr
+            until(lambda: len(calls()) == 2)
+            assert sorted((call["cwd"].split("/")[-2], call["argv"][-1]) for call in calls()) == [
+                ("one", "task one "),
+                ("two", "task two "),
+            ]
+            assert (
+                world.run("tmux", "list-windows", "-t", "poly-t", "-F", "#W").stdout == "one\ntwo\n"
+            )
+            assert world.poly("list", "--team", "t").stdout.count("team t, claude running") == 2
+            assert world.poly("link", "--team", "t").stderr.count("already running") == 2
+        finally:
+            world.run("tmux", "kill-server", code=None)
+    until(lambda: "running" not in world.poly("list").stdout)
+    assert "task" not in world.poly("link", "one", "--print").stdout  # a task is given once
+    write(world.root / "two/api/draft")
+    assert (
+        world.poly("rm", "--team", "t", "-y", code=5).stdout
+        == "one  removed  clean\ntwo  kept     api: 1 untracked (draft)\n"
+    )
+    assert sorted(os.listdir(world.root)) == [".poly", "outsider", "two"]

@@ -1,0 +1,92 @@
+"""The server, driven by the SDK's own client."""
+
+import asyncio
+
+from mcp import ClientSession, StdioServerParameters, stdio_client
+
+from support.agents import conversations
+from support.world import BIN, write
+
+
+def with_client(world, conversation):
+    async def connect():
+        server = StdioServerParameters(
+            command=str(BIN / "git-poly"), args=["mcp"], env=world.env, cwd=world.home
+        )
+        with open(world.base / "server.log", "w") as log:
+            async with (
+                stdio_client(server, errlog=log) as streams,
+                ClientSession(*streams) as session,
+            ):
+                await session.initialize()
+
+                async def call(tool, **arguments):
+                    result = await session.call_tool(tool, arguments)
+                    assert result.is_error != result.structured_content["ok"]
+                    return result.structured_content
+
+                await conversation(session, call)
+
+    asyncio.run(connect())
+
+
+def first_repo(answer):
+    return answer["sets"][0]["repos"][0]
+
+
+def test_the_tools_offer_no_way_around_a_safeguard(world):
+    async def conversation(session, call):
+        listed = (await session.list_tools()).tools
+        names = {tool.name for tool in listed}
+        assert names == {"list", "status", "diff", "new", "add", "sync", "push", "rm", "restore"}
+        fields = {field for tool in listed for field in tool.input_schema["properties"]}
+        assert not {"force", "trust", "sandbox"} & fields
+
+    with_client(world, conversation)
+
+
+def test_a_feature_from_start_to_finish(world):
+    for name in ("api", "web", "docs"):
+        world.repo(name)
+    agent = world.recorder("claude")
+    member = world.root / "f/api"
+
+    async def conversation(session, call):
+        assert (await call("new", name="f", repos=["api"], references=["docs"]))["ok"]
+        assert not agent()
+        assert first_repo(await call("add", set="f", repos=["web"]))["action"] == "created"
+        assert (await call("add", set="f", repos=["docs"]))["error"]["code"] == "refused"
+        assert (await call("new", name="f", repos=["docs"]))["sets"][0]["repos"][1]["reference"]
+
+        write(member / "README", "edited\n")
+        assert "+edited" in (await call("diff", set="f"))["patch"]
+        assert (await call("status", set="f"))["sets"] == world.json("status", "f")["sets"]
+        assert (await call("rm", set="f", force=True))["error"]["code"] == "refused"
+
+        world.git(member, "commit", "-qam", "edit")
+        world.upstream("api", {"x": "1"})
+        assert first_repo(await call("sync", set="f"))["action"] == "rebase"
+        assert first_repo(await call("push", set="f"))["pushed"]
+
+        assert (await call("rm", set="f"))["ok"]
+        assert (await call("list"))["sets"] == []
+        assert (await call("restore"))["ok"]
+        assert (member / "x").exists()
+
+    with_client(world, conversation)
+
+
+def test_new_can_open_a_window_with_a_fork_of_the_conversation(world):
+    world.pair()
+    project = conversations(world, world.home)
+    write(project / "this-one.jsonl")
+    agent = world.recorder("claude")
+    world.config("poly.terminal", "env {cmd}")
+
+    async def conversation(session, call):
+        assert (await call("new", name="f", fork=True, prompt="go on"))["ok"]
+        for _ in range(500):
+            await asyncio.sleep(0 if agent() else 0.05)
+
+    with_client(world, conversation)
+    assert agent()[0]["argv"][1:] == ["--resume", "this-one", "--fork-session", "--", "go on "]

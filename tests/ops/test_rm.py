@@ -1,0 +1,105 @@
+import shutil
+
+from support.removal import trashed
+from support.world import write
+
+
+def test_without_a_terminal_yes_is_required(world, folder):
+    assert "-y" in world.poly("rm", "f", code=2).stderr
+    assert (folder / "api/README").exists()
+
+
+def test_a_dry_run_removes_nothing(world, folder):
+    assert "would go" in world.poly("rm", "f", "-n").stdout
+    assert (folder / "api/README").exists()
+
+
+def test_several_sets_go_together_or_not_at_all(world):
+    world.pair()
+    first = world.new("a")
+    second = world.new("b")
+    write(second / "web/x")
+    world.poly("rm", "a", "-y", "b", code=5)
+    assert first.exists()
+
+
+def test_which_branches_are_kept(world):
+    clones = {
+        name: world.repo(name)
+        for name in (
+            "untouched",
+            "open",
+            "pushed",
+            "merged",
+            "older",
+            "held",
+            "renamed",
+            "switched",
+        )
+    }
+    world.git(clones["older"], "branch", "f")
+    folder = world.new("f", "--existing", *(f"-r{name}" for name in clones))
+    for name in ("open", "pushed", "merged"):
+        world.commit(folder / name, {"x": "1"})
+    world.git(folder / "pushed", "push", "-q", "origin", "f")
+    world.git(folder / "merged", "push", "-qu", "origin", "f")
+    world.land("merged", "f")
+    world.git(clones["merged"], "fetch", "-q")
+    world.git(folder / "held", "switch", "-q", "--detach")
+    world.git(clones["held"], "switch", "-q", "f")
+    world.git(folder / "renamed", "branch", "-m", "g")
+    world.git(folder / "switched", "switch", "-qc", "stranger")
+    assert world.repos_in("status", "f")["renamed"]["drifted"]
+    assert (
+        "open       removed  branch f kept (1 commit not merged)"
+        in world.poly("rm", "f", "-y").stdout
+    )
+    left = {
+        name: [b for b in world.branches(clone) if b != "main"] for name, clone in clones.items()
+    }
+    assert left == {
+        "untouched": [],
+        "open": ["f"],
+        "pushed": ["f"],
+        "merged": [],
+        "older": ["f"],
+        "held": ["f"],
+        "renamed": ["g"],
+        "switched": ["stranger"],
+    }
+    assert 'branch "f"' not in (clones["merged"] / ".git/config").read_text()
+    world.poly("restore", "f")
+    assert world.git(folder / "merged", "rev-parse", "--abbrev-ref", "@{u}") == "origin/f"
+    world.poly("rm", "f", "-y", "--keep-branch")
+    assert "f" in world.branches(clones["untouched"])
+
+
+def test_a_member_deleted_by_hand_clears_only_its_own_registration(world):
+    api, _ = world.pair()
+    world.git(api, "worktree", "add", "-q", world.base / "unplugged")
+    shutil.rmtree(world.base / "unplugged")
+    shutil.rmtree(world.new("f") / "api")
+    assert world.repos_in("list")["api"]["health"] == "missing"
+    world.poly("rm", "f", "-y")
+    assert world.worktrees(api) == [str(world.base / "unplugged")]
+
+
+def test_a_member_whose_clone_is_gone_goes_only_by_force(world):
+    api, _ = world.pair()
+    write(world.new("f") / "api/work")
+    shutil.rmtree(api)
+    world.poly("rm", "f", "-y", code=5)
+    world.poly("rm", "f", "-yf")
+    world.sweep()
+    assert "work" in trashed(world)
+    assert "copy the files from" in world.poly("restore", "f", code=1).stderr
+
+
+def test_rm_mentions_a_large_trash(world):
+    world.pair()
+    with open(world.new("f") / "api/huge.log", "wb") as file:
+        file.truncate(3 << 30)
+    world.poly("rm", "f", "-y")
+    world.sweep(days=1)
+    world.new("g")
+    assert "the trash holds 3.0 GiB" in world.poly("rm", "g", "-y").stderr

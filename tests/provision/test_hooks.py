@@ -1,0 +1,58 @@
+import os
+import signal
+
+from support.world import until
+
+
+def test_hooks_run_in_order_with_the_variables(world):
+    api = world.repo("api")
+    world.repo("docs")
+    log = world.base / "log"
+    for key in ("postCreate", "preLaunch", "preRemove"):
+        world.config(f"poly.{key}", f'echo {key} "$PWD" >> {log}')
+    world.config(
+        "poly.repo.api.postCreate",
+        f"echo $POLY_SET $POLY_SET_DIR $POLY_BRANCH $POLY_REPO $POLY_SOURCE $POLY_PORT >> {log}",
+    )
+    world.recorder("claude")
+    world.poly("new", "f", "--ref", "docs")
+    port = world.repos_in("list")["api"]["port"]
+    world.poly("link", "f")
+    world.poly("rm", "f", "-y")
+    member = world.root / "f/api"
+    assert log.read_text().splitlines() == [
+        f"postCreate {member}",
+        f"f {member.parent} f api {api} {port}",
+        f"preLaunch {member}",
+        f"preLaunch {member}",
+        f"preRemove {member}",
+    ]
+
+
+def test_a_failed_pre_remove_stops_the_removal_unless_forced(world):
+    world.pair()
+    world.config("poly.repo.web.preRemove", "echo still in use; false")
+    folder = world.new("f")
+    assert "still in use" in world.poly("rm", "f", "-y", code=1).stderr
+    assert (folder / "api").exists()
+    world.poly("rm", "f", "-yf")
+
+
+def is_running(world, pid):
+    return world.run("ps", "-o", "stat=", "-p", pid, code=None).stdout.strip()[:1] not in ("", "Z")
+
+
+def test_a_hook_that_reads_hangs_or_leaves_a_daemon(world):
+    world.pair()
+    world.config("poly.repo.web.hookTimeout", "1")
+    world.config("poly.postCreate", "cat; sleep 100 & echo $! > pid.log")
+    world.config("poly.repo.web.postCreate", "sleep 100 & echo $! > hung.log; wait")
+    assert (
+        "web: postCreate timed out after 1 s"
+        in world.poly("new", "f", "--no-launch", code=1).stderr
+    )
+    until(lambda: not is_running(world, int((world.root / "f/web/hung.log").read_text())))
+    for name in ("api", "web"):
+        daemon = int((world.root / "f" / name / "pid.log").read_text())
+        assert is_running(world, daemon)
+        os.kill(daemon, signal.SIGTERM)

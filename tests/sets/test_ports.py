@@ -1,0 +1,75 @@
+import socket
+import sys
+from functools import partial
+
+from support.world import until, write
+
+
+def test_a_port_in_use_is_not_chosen(world):
+    world.repo("api")
+    first = world.repos_in("new", "f")["api"]["port"]
+    world.poly("rm", "f", "-y")
+    with socket.create_server(("127.0.0.1", first + 3)):
+        assert not first <= world.repos_in("new", "f")["api"]["port"] < first + 10
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def test_two_sets_run_side_by_side_and_each_web_reaches_its_own_api(world):
+    serve = """\
+import os, urllib.request
+from http.server import BaseHTTPRequestHandler, HTTPServer
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write({})
+HTTPServer(("127.0.0.1", int(os.environ["PORT"])), Handler).serve_forever()
+"""
+    world.repo("api", {"serve.py": serve.format("os.getcwd().encode()")})
+    web = world.repo(
+        "web", {"serve.py": serve.format("urllib.request.urlopen(os.environ['API_URL']).read()")}
+    )
+    write(web / ".env", "API_URL=http://localhost:8000\n")
+    world.config("poly.env", "PORT={port}")
+    world.config("poly.repo.web.env", "API_URL=http://localhost:{port:api}")
+    sets = {name: world.repos_in("new", name) for name in ("one", "two")}
+    repos = [repo for members in sets.values() for repo in members.values()]
+    servers = [
+        world.start("sh", "-ac", '. ./.env; exec "$0" serve.py', sys.executable, cwd=repo["path"])
+        for repo in repos
+    ]
+    try:
+        for repo in repos:
+            until(partial(is_listening, repo["port"]))
+        for members in sets.values():
+            with socket.create_connection(("127.0.0.1", members["web"]["port"])) as client:
+                client.sendall(b"GET / HTTP/1.0\r\n\r\n")
+                assert client.makefile().read().endswith(members["api"]["path"])
+    finally:
+        for server in servers:
+            server.kill()
+            server.communicate()
+
+
+def test_each_set_has_its_own_compose_project_and_stable_ports(world):
+    world.repo("api", {"compose.yaml": ""})
+    world.repo("web")
+    world.config("poly.repo.api.env", "DOCS={port:docs}")
+    ports = [
+        [repo["port"] for repo in world.repos_in("new", name).values()]
+        for name in ("a", "A.b", "a")
+    ]
+    assert ports[0] == ports[2]
+    assert not set(ports[0]) & set(ports[1])
+    names = {(world.root / name / "api/.env").read_text() for name in ("a", "A.b")}
+    assert len(names) == 2
+    for content in names:
+        assert content.startswith("COMPOSE_PROJECT_NAME=a-")
+        assert "DOCS" not in content
+    world.repo("docs")
+    port = world.repos_in("add", "docs", "--set", "a")["docs"]["port"]
+    assert (world.root / "a/api/.env").read_text().endswith(f"DOCS={port}\n")

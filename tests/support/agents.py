@@ -1,0 +1,12 @@
+"""Stand-ins for agents, and what they were started with."""
+
+
+def launched(world, agent, *args):
+    calls = world.recorder(agent)
+    world.poly("link", "f", "--agent", agent, *args)
+    return calls()[-1]
+
+
+def conversations(world, folder):
+    """Where Claude Code keeps the conversations held in that folder."""
+    return world.home / ".claude/projects" / "".join(c if c.isalnum() else "-" for c in str(folder))

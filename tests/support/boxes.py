@@ -1,0 +1,36 @@
+"""A set in a real sandbox. The agent is a shell script."""
+
+from support.world import until, write
+
+REFUSED = 'refused() { if (eval "$1") 2>/dev/null; then echo "allowed: $1"; exit 1; fi; }\n'
+
+
+class Boxed:
+    def __init__(self, world, kind):
+        self.world, self.kind = world, kind
+        self.api, self.web = world.pair()
+        self.docs = world.repo("docs")
+        self.folder = world.root / "f"
+        world.config("poly.agent", "script")
+        world.config("poly.agent.script.cmd", "sh -ec")
+
+    def make(self):
+        self.world.new("f", "--ref", "docs", "--sandbox", self.kind)
+        return self
+
+    def agent(self, commands, **options):
+        return self.world.poly("link", "f", "--prompt", REFUSED + commands, **options)
+
+    def start(self, commands):
+        """An agent that runs its commands, then waits for a file `go.log`."""
+        wait = "touch ready.log; until [ -e go.log ]; do sleep 0.05; done"
+        child = self.world.start("git-poly", "link", "f", "--prompt", f"{commands}; {wait}")
+        until((self.folder / "api/ready.log").exists)
+        return child
+
+    def finish(self, child):
+        write(self.folder / "api/go.log")
+        return child.communicate()[1]
+
+    def subjects(self, clone, branch="f"):
+        return self.world.git(clone, "log", "--format=%s", branch).split("\n")
