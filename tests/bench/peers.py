@@ -124,17 +124,21 @@ def main():
     )
     row("  background: measuring it in the trash", made["ours"].run(*sweep, 30))
     row("  background: expiring it", made["ours"].run(*sweep, 0))
-    [fleet.close() for fleet in made.values()]
+    for fleet in made.values():
+        fleet.close()
 
     made = fleets(2, 15000)
-    [cycle(fleet, "new", keep_trash=True) for fleet in made.values()]
+    for fleet in made.values():
+        cycle(fleet, "new", keep_trash=True)
     compare(
         "new, 2 x 15,000 files, after an rm",
         made,
         lambda fleet: cycle(fleet, "new", keep_trash=True),
     )
-    [fleet.close() for fleet in made.values()]
+    for fleet in made.values():
+        fleet.close()
 
     made = fleets(40, 40, (Ours, Polytree))
-    [do(fleet, "new", "kept") for fleet in made.values()]
+    for fleet in made.values():
+        do(fleet, "new", "kept")
     compare("paths, 40 repos", made, lambda fleet: do(fleet, "paths", "kept"), ROUNDS * 3)
