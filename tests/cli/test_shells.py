@@ -73,7 +73,7 @@ def complete(terminal, typed, expected):
 
 @linux_only
 @pytest.mark.parametrize("name", SHELLS)
-def test_completion(world, screen, name):
+def test_tab_completes_commands_options_and_names(world, screen, name):
     world.git(world.repo("backend"), "branch", "release")
     world.config("poly.group.front.repo", "backend")
     world.new("feat/login")
@@ -97,7 +97,9 @@ def test_completion_prints_no_errors(world):
         "_ARGCOMPLETE_STDOUT_FILENAME": str(world.base / "out"),
     }
     result = world.run("git-poly", env=env)
-    assert result.stdout + result.stderr + (world.base / "out").read_text() == ""
+    assert result.stdout == ""
+    assert result.stderr == ""
+    assert (world.base / "out").read_text() == ""
 
 
 @linux_only

@@ -56,11 +56,15 @@ def test_status_shows_our_pull_request_and_not_a_strangers(world, forge):
     assert forge.of("web")[0]["body"] == ""
 
 
-def test_logged_out_or_rate_limited_is_found_before_any_push(world, forge):
+def test_being_logged_out_is_found_before_any_push(world, forge):
     feature(forge)
     forge.log_in("")
     assert "auth login" in world.poly("push", "f", "--pr", code=4).stderr
-    forge.log_in("dummy")
+    assert world.branches(world.remote("api")) == ["main"]
+
+
+def test_a_rate_limit_stops_a_push_but_status_still_shows_the_rest(world, forge):
+    feature(forge)
     forge.limited = True
     assert "try again later" in world.poly("push", "f", "--pr", code=4).stderr
     assert world.branches(world.remote("api")) == ["main"]

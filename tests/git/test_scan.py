@@ -14,8 +14,6 @@ def test_dulwich_and_porcelain_agree(inside, has_reftable):
     }
     if has_reftable:
         kinds["reftable"] = {"clone": ["--ref-format=reftable"]}
-    world.git(world.code, "init", "-q", "empty")
-    assert scan.linked_worktrees(str(world.code / "empty")) == []
     for kind, options in kinds.items():
         clone = world.repo(kind, **options)
         at = world.base / "trees" / kind
@@ -40,3 +38,8 @@ def test_dulwich_and_porcelain_agree(inside, has_reftable):
             if os.path.exists(each.path):
                 assert layout.current_branch(each.path) == each.branch
                 assert layout.clone_of(each.path) == str(clone)
+
+
+def test_an_empty_repo_has_no_linked_worktrees(inside):
+    inside.git(inside.code, "init", "-q", "empty")
+    assert scan.linked_worktrees(str(inside.code / "empty")) == []

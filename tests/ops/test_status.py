@@ -1,16 +1,26 @@
 import shutil
 
+import pytest
+
 from support.world import write
 
 
-def test_status_shows_each_repo_what_will_clash_and_the_next_step(world, folder):
+@pytest.fixture
+def clashing(world, folder):
+    """The unfetched base conflicts with api, and another set makes the same file as web."""
     world.commit(folder / "api", {"README": "mine\n"})
     world.poly("push", "f")
     world.commit(folder / "api", {"more": "1"})
     write(folder / "web/new/file")
     write(world.new("rival") / "web/new/file")
     world.upstream("api", {"README": "theirs\n"})
+
+
+def test_status_does_not_fetch_unless_asked(world, clashing):
     assert world.repos_in("status", "f")["api"]["behind"] == 0
+
+
+def test_status_shows_each_repo_what_will_clash_and_the_next_step(world, clashing):
     assert world.poly("status", "f", "--fetch").stdout.splitlines() == [
         "f, in ~/polytree/f",
         "  api  clean        2 ahead, 1 behind origin/main  1 to push",
@@ -19,5 +29,9 @@ def test_status_shows_each_repo_what_will_clash_and_the_next_step(world, folder)
         "! web  the set rival also changes new/file",
         "next: git poly commit --set f -A -m MESSAGE",
     ]
+
+
+def test_conflicts_are_foreseen_without_the_remote(world, clashing):
+    world.poly("status", "f", "--fetch")
     shutil.rmtree(world.base / "remotes")
     assert world.repos_in("status", "f")["api"]["conflicts"] == ["README"]

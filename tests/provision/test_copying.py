@@ -43,6 +43,13 @@ def test_env_files_at_any_depth_but_not_in_dependencies(world):
     ]
     assert (member / ".env.example").read_text() == "tracked"
     assert (member / ".env").stat().st_mode & 0o777 == 0o640
+
+
+def test_a_rerun_leaves_copies_that_were_edited_or_deleted(world):
+    api = world.repo("api", {"app/code": "1"})
+    write(api / ".env")
+    write(api / "app/.env")
+    member = world.new("f") / "api"
     write(member / ".env", "edited")
     (member / "app/.env").unlink()
     world.new("f")
@@ -136,6 +143,10 @@ def test_nothing_leads_outside_the_clone_or_the_worktree(world):
     assert world.poly("new", "f", "--no-launch").stderr.count("refusing") == 3
     assert not (world.root / "f/api/.env").exists()
     assert os.listdir(outside.parent) == ["key"]
+
+
+def test_a_pattern_that_leads_outside_the_clone_is_an_error(world):
+    world.repo("api")
     world.config("poly.copy", "../secrets")
     assert "leads outside" in world.poly("new", "g", "--no-launch", code=2).stderr
 

@@ -30,7 +30,7 @@ def test_docker_gets_what_podman_gets(world):
 
 
 @linux_only
-def test_a_template_is_built_only_when_it_changes_and_never_from_a_repo(world):
+def test_a_template_is_built_only_when_it_changes(world):
     use_podman(world)
     box = Boxed(world, "podman").make()
     recipe = world.home / ".config/git-poly/templates/mine/Containerfile"
@@ -50,5 +50,11 @@ def test_a_template_is_built_only_when_it_changes_and_never_from_a_repo(world):
             "podman", "images", "-q", f"--filter=label=git-poly.test={world.base}"
         ).stdout.split()
         world.run("podman", "rmi", "--force", "--no-prune", *images, code=None)
+
+
+@linux_only
+def test_a_template_is_never_built_from_a_repo(world):
+    use_podman(world)
+    box = Boxed(world, "podman").make()
     world.config("poly.template", write(box.folder / "api/box/Containerfile").parent)
     assert "inside a repo or a set" in box.agent("true", code=5).stderr

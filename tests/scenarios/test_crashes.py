@@ -62,7 +62,7 @@ def settle(direct):
 
 
 @pytest.mark.parametrize("how", ["kill", "full"])
-def test_new(direct, how):
+def test_new_can_be_stopped_at_any_step(direct, how):
     world = direct.world
     clones = world.pair()
     write(clones[0] / ".env", "secret")
@@ -101,7 +101,7 @@ def test_new(direct, how):
 @pytest.mark.parametrize("how", ["kill", "full"])
 @pytest.mark.parametrize("change", ["rm", "restore"])
 @pytest.mark.parametrize("place", ["recorded", "other-disk"])
-def test_rm_and_restore(direct, change, how, place):
+def test_rm_and_restore_can_be_stopped_at_any_step(direct, change, how, place):
     world = direct.world
     api, web = world.pair()
     with tempfile.TemporaryDirectory(
@@ -150,7 +150,7 @@ def test_rm_and_restore(direct, change, how, place):
     assert how == "full" or any("an interrupted" in warning for warning in direct.warnings)
 
 
-def test_rename(direct):
+def test_rename_can_be_stopped_at_any_step(direct):
     world = direct.world
     clones = world.pair()
     direct.new("f")
@@ -206,7 +206,7 @@ def test_a_disk_that_really_fills(world):
     world.assert_nothing_made(api, web)
 
 
-def test_sixteen_at_once(world):
+def test_sixteen_commands_at_once(world):
     clones = [world.repo(name) for name in ("api", "web", "docs")]
     for number in range(6):
         world.new(f"old{number}")

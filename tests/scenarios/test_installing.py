@@ -38,7 +38,7 @@ def source(world):
 
 @linux_only
 @pytest.mark.parametrize("installer", ["pip wheel", "pipx git", "uv"])
-def test_installed(world, source, installer):
+def test_the_installed_package_works_without_its_source(world, source, installer):
     local = world.home / ".local"
     if installer == "pip wheel":
         online(sys.executable, "-m", "venv", venv := world.base / "a venv")

@@ -13,19 +13,25 @@ from support.world import PROJECT, linux_only, need, script
 
 PAGES = sorted(manual.FOLDER.glob("*.1"))
 TOPICS = ("agents", "provisioning", "sandbox", "speed")
+PROGRAMS = {"git-poly", *(f"git-poly-{name}" for name in COMMANDS)}
 
 
-def test_every_command_has_its_module_launcher_entry_point_and_page():
-    programs = {"git-poly", *(f"git-poly-{name}" for name in COMMANDS)}
-    assert {path.name for path in (PROJECT / "bin").iterdir()} == programs
-    assert (
-        set(tomllib.loads((PROJECT / "pyproject.toml").read_text())["project"]["scripts"])
-        == programs
-    )
-    assert {page.stem for page in PAGES} == programs | {f"git-poly-{topic}" for topic in TOPICS}
-    assert {path.stem for path in (PROJECT / "gitpolytree/cli/commands").glob("[!_]*.py")} == set(
-        COMMANDS
-    )
+def test_every_command_has_its_launcher():
+    assert {path.name for path in (PROJECT / "bin").iterdir()} == PROGRAMS
+
+
+def test_every_command_has_its_entry_point():
+    project = tomllib.loads((PROJECT / "pyproject.toml").read_text())["project"]
+    assert set(project["scripts"]) == PROGRAMS
+
+
+def test_every_command_and_topic_has_its_page():
+    assert {page.stem for page in PAGES} == PROGRAMS | {f"git-poly-{topic}" for topic in TOPICS}
+
+
+def test_every_command_has_its_module():
+    modules = (PROJECT / "gitpolytree/cli/commands").glob("[!_]*.py")
+    assert {path.stem for path in modules} == set(COMMANDS)
 
 
 def test_the_generated_parts_are_fresh():

@@ -77,7 +77,7 @@ def store(world, path, data):
     return write(world.root / ".poly" / path, content.replace("HOME", str(world.home))).parent
 
 
-def test_a_record(world):
+def test_a_stored_record_opens(world):
     store(world, "sets/f/record.json", RECORD)
     (found,) = world.json("status", "f")["sets"]
     assert found["agent"] == "codex"
@@ -86,14 +86,14 @@ def test_a_record(world):
     assert found["repos"][0]["port"] == 20000
 
 
-def test_a_journal(world):
+def test_a_stored_journal_can_be_undone(world):
     store(world, "journal/f.json", JOURNAL)
     assert world.json("list")["sets"][0]["incomplete"]
     world.poly("rm", "f", "-y")
     world.assert_nothing_made(world.code / "api")
 
 
-def test_a_trash_entry(world):
+def test_a_stored_trash_entry_can_be_restored(world):
     entry = store(world, "trash/20270102-070140.500000-f/entry.json", ENTRY)
     api, member = world.code / "api", world.root / "f/api"
     write(member / "notes", "mine")

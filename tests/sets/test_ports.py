@@ -2,6 +2,8 @@ import socket
 import sys
 from functools import partial
 
+import pytest
+
 from support.world import until, write
 
 
@@ -55,21 +57,34 @@ HTTPServer(("127.0.0.1", int(os.environ["PORT"])), Handler).serve_forever()
             server.communicate()
 
 
-def test_each_set_has_its_own_compose_project_and_stable_ports(world):
+@pytest.fixture
+def composed(world):
+    """api uses Compose, and wants the port of a repo that does not exist yet."""
     world.repo("api", {"compose.yaml": ""})
     world.repo("web")
     world.config("poly.repo.api.env", "DOCS={port:docs}")
-    ports = [
-        [repo["port"] for repo in world.repos_in("new", name).values()]
-        for name in ("a", "A.b", "a")
-    ]
-    assert ports[0] == ports[2]
-    assert not set(ports[0]) & set(ports[1])
-    names = {(world.root / name / "api/.env").read_text() for name in ("a", "A.b")}
-    assert len(names) == 2
-    for content in names:
+
+
+def test_each_set_has_its_own_stable_ports(world, composed):
+    def ports(name):
+        return [repo["port"] for repo in world.repos_in("new", name).values()]
+
+    first = ports("a")
+    assert not set(first) & set(ports("A.b"))
+    assert ports("a") == first
+
+
+def test_each_set_has_its_own_compose_project(world, composed):
+    contents = {(world.new(name) / "api/.env").read_text() for name in ("a", "A.b")}
+    assert len(contents) == 2
+    for content in contents:
         assert content.startswith("COMPOSE_PROJECT_NAME=a-")
         assert "DOCS" not in content
+
+
+def test_a_siblings_port_is_filled_in_once_it_joins(world, composed):
+    env = world.new("a") / "api/.env"
+    assert "DOCS" not in env.read_text()
     world.repo("docs")
     port = world.repos_in("add", "docs", "--set", "a")["docs"]["port"]
-    assert (world.root / "a/api/.env").read_text().endswith(f"DOCS={port}\n")
+    assert env.read_text().endswith(f"DOCS={port}\n")
