@@ -2,6 +2,8 @@ import os
 
 import pytest
 
+from support.direct import Direct
+from support.forge import Forge
 from support.screen import Screen
 from support.world import World
 
@@ -44,18 +46,30 @@ def has_reftable(world):
 
 @pytest.fixture
 def direct(inside, monkeypatch):
-    from support.direct import Direct
-
     monkeypatch.setattr("gitpolytree.ops.remove.start_sweeper", lambda ctx: None)
     return Direct(inside)
 
 
 @pytest.fixture(params=["github", "gitlab"])
 def forge(world, request):
-    from support.forge import Forge
-
     for program in ("gh", "glab"):
         assert (world.bin / program).exists(), f"{program} is not installed"
     opened = Forge(world, request.param)
     yield opened
     opened.close()
+
+
+@pytest.fixture
+def folder(world):
+    """The folder of the set `f`, which has api and web."""
+    world.pair()
+    return world.new("f")
+
+
+@pytest.fixture
+def agent_set(world):
+    """The folder of the set `f`. api and web have rules for agents, and docs is a reference."""
+    world.repo("api", {"AGENTS.md": "api rule"})
+    world.repo("web", {"AGENTS.md": "web rule", "CLAUDE.md": "web claude rule"})
+    world.repo("docs")
+    return world.new("f", "--ref", "docs")
