@@ -2,112 +2,138 @@
 
 import gc
 import os
+import shutil
 import signal
 import sys
 from typing import NoReturn
 
 from gitpolytree import __version__, process
 from gitpolytree.cli import parsing
+from gitpolytree.cli.command_list import COMMANDS, overview
 from gitpolytree.cli.console import Console
-from gitpolytree.cli.table import COMMANDS, overview
-from gitpolytree.errors import PolyError, UsageError, explain, suggest
-from gitpolytree.git.run import scrub_environment
+from gitpolytree.errors import EXPECTED, UsageError, explain, suggest
+from gitpolytree.git.handle import scrub_environment
+from gitpolytree.sets.context import Context
 
 _CLOSED_PIPE = 128 + signal.SIGPIPE
-_FAMILIAR = {
+
+# What other tools call our commands. These are only used for hints.
+_SYNONYMS = {
     "ls": "list",
     "remove": "rm",
     "delete": "rm",
     "create": "new",
     "open": "link",
-    "pull": "sync",
     "exec": "run",
 }
 
 
 def main() -> NoReturn:
     """The entry point of `git-poly` and of every `git-poly-<command>`."""
-    gc.disable()  # a command is over before collecting would pay; those that last switch it on
+    gc.disable()  # most commands end before collecting would pay; the others switch it on again
     scrub_environment()
     if "_ARGCOMPLETE" in os.environ:
-        from gitpolytree.cli.completion import complete
+        from gitpolytree.cli.completion import complete  # noqa: PLC0415
 
         complete()
-    program = os.path.basename(sys.argv[0])
-    named = [program.removeprefix("git-poly-")] if program.startswith("git-poly-") else []
+
+    # A request to end is handled like Ctrl-C, so that a half-made change is undone.
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, signal.default_int_handler)
-    os._exit(run([*named, *sys.argv[1:]]))  # skips the interpreter's slow teardown
+
+    words = sys.argv[1:]
+    program = os.path.basename(sys.argv[0])
+    if program.startswith("git-poly-"):
+        words.insert(0, program.removeprefix("git-poly-"))
+    os._exit(run(words))  # skips the interpreter's slow teardown
 
 
 def run(words: list[str]) -> int:
-    console = Console(json="--json" in words[: words.index("--") if "--" in words else None])
+    """Run one command line, and return its exit code."""
+    own_words = words[: words.index("--")] if "--" in words else words
+    console = Console(json="--json" in own_words)
     try:
-        try:
-            code = _dispatch(words, console)
-            console.finish()
-        except BrokenPipeError:
-            raise
-        except (PolyError, OSError, KeyboardInterrupt) as failure:
-            with process.uninterrupted():
-                console.finish(error := explain(failure))
-            code = error.exit_code
+        return _run_and_report(words, console)
     except BrokenPipeError:
         return _CLOSED_PIPE
     except OSError as unwritten:
         print(f"error: cannot write the output: {unwritten.strerror}", file=sys.stderr)
         return 1
+
+
+def _run_and_report(words: list[str], console: Console) -> int:
+    try:
+        code = _dispatch(words, console)
+        console.finish()
+    except BrokenPipeError:
+        raise
+    except (*EXPECTED, KeyboardInterrupt) as failure:
+        with process.uninterrupted():
+            error = explain(failure)
+            console.finish(error)
+        return error.exit_code
     return code
 
 
 def _dispatch(words: list[str], console: Console) -> int:
-    # Options that every command takes may also come before its name.
-    at = 0
-    while at < len(words) and words[at].startswith("-"):
-        at += 2 if words[at] in ("-j", "--jobs") else 1
-    if at >= len(words):
-        return _no_command(words, console)
-    name, rest = words[at], [*words[:at], *words[at + 1 :]]
+    position = _position_of_command(words)
+    if position is None:
+        _answer_without_command(words, console)
+        return 0
+    name = words[position]
+    rest = words[:position] + words[position + 1 :]
     if name not in COMMANDS:
-        _external(name, rest)
+        _run_external(name, rest)
+
     command = COMMANDS[name]
     args = parsing.parse(command, rest)
-    if args.help == "--help" and sys.stdout.isatty() and process.which("man"):
+    if args.help == "--help" and sys.stdout.isatty() and shutil.which("man"):
         return _dispatch(["help", name], console)
     if args.help:
-        console.answer({"usage": (usage := parsing.usage(command))}, usage.split("\n"))
+        usage = parsing.usage(command)
+        console.answer({"usage": usage}, usage.split("\n"))
         return 0
-    console.configure(args.json, args.quiet, args.verbose)
-    from gitpolytree.ops.context import Context
 
-    return int(
-        command.module().run(args, Context(_current_folder(), console, args.jobs), console) or 0
-    )
+    console.configure(json=args.json, quiet=args.quiet, verbose=args.verbose)
+    ctx = Context(_current_folder(), console, args.jobs)
+    code: int | None = command.module().run(args, ctx, console)
+    return code or 0
 
 
-def _no_command(words: list[str], console: Console) -> int:
+def _position_of_command(words: list[str]) -> int | None:
+    """The options that every command takes may also come before its name."""
+    position = 0
+    while position < len(words):
+        if not words[position].startswith("-"):
+            return position
+        position += 2 if words[position] in ("-j", "--jobs") else 1
+    return None
+
+
+def _answer_without_command(words: list[str], console: Console) -> None:
     if "--version" in words:
         console.answer({"version": __version__}, [f"git poly version {__version__}"])
     elif not words or "-h" in words or "--help" in words:
-        console.answer({"commands": list(COMMANDS)}, overview())
+        console.answer({"commands": list(COMMANDS)}, overview(everything=False))
     else:
         raise UsageError(f"no command was given with {words[0]}", "see `git poly -h`")
-    return 0
 
 
-def _external(name: str, args: list[str]) -> NoReturn:
-    if "/" not in name and (program := process.which(f"git-poly-{name}")):
+def _run_external(name: str, args: list[str]) -> NoReturn:
+    """As in git, a program named git-poly-NAME on PATH is a command too."""
+    if "/" not in name and (program := shutil.which(f"git-poly-{name}")):
         process.replace([program, *args])
-    hint = suggest(_FAMILIAR.get(name, name), COMMANDS, "see `git poly -h`")
     if name == "cd":
         hint = "only a shell function can change directory; see `git poly help setup`"
+    else:
+        hint = suggest(_SYNONYMS.get(name, name), COMMANDS, "see `git poly -h`")
     raise UsageError(f"'{name}' is not a git poly command", hint)
 
 
 def _current_folder() -> str:
     try:
         return os.getcwd()
-    except FileNotFoundError:
+    except FileNotFoundError:  # the user's shell is in a set that has been removed
         os.chdir("/")
         return "/"

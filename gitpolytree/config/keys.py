@@ -1,30 +1,54 @@
-"""Every poly.* key. This table drives validation, `git poly config` and the manual."""
+"""Every poly.* key. These lists drive validation, `git poly config` and the manual."""
 
+from enum import Enum, StrEnum, auto
 from typing import NamedTuple
+
+
+class Sandbox(StrEnum):
+    """From the most open to the strictest."""
+
+    NONE = "none"
+    OS = "os"
+    DOCKER = "docker"
+    PODMAN = "podman"
+
+
+class Network(StrEnum):
+    """From the most open to the strictest."""
+
+    OPEN = "open"
+    ALLOW = "allow"
+    NONE = "none"
+
+
+class ValueKind(Enum):
+    TEXT = auto()
+    COMMAND = auto()  # a command or its arguments, in which quotes mean what they do to a shell
+    PATH = auto()
+    NAME_OR_PATH = auto()
+    BOOL = auto()
+    NUMBER = auto()
+    CHOICE = auto()
 
 
 class Key(NamedTuple):
     name: str
     help: str
-    kind: str = "text"  # text, path, bool, number or choice
+    kind: ValueKind = ValueKind.TEXT
     default: str | None = None
     repeats: bool = False
     choices: tuple[str, ...] = ()
 
 
-# From the most open to the strictest.
-SANDBOXES = ("none", "os", "docker", "podman")
-NETWORKS = ("open", "allow", "none")
-
 GENERAL = (
     Key(
         "repo",
         "Path of a repo. Order is kept; its name is the folder's, less .git.",
-        "path",
+        ValueKind.PATH,
         repeats=True,
     ),
     Key("group", "The group that new uses when it has no -r. Without it, all repos."),
-    Key("root", "The folder that holds the sets.", "path", "~/polytree"),
+    Key("root", "The folder that holds the sets.", ValueKind.PATH, default="~/polytree"),
     Key("host", "The repo that agents start in, when a set has it."),
     Key("agent", "The agent to launch. Without it, the first one that is installed."),
     Key(
@@ -32,21 +56,40 @@ GENERAL = (
         "Where agents open: a terminal's name, or a command with {cmd}.",
         default="inline",
     ),
-    Key("subshell", "Land in a shell in the host worktree when the agent exits.", "bool", "true"),
-    Key("jobs", "How many repos to work on at once. 0 chooses by the kind of work.", "number", "0"),
+    Key(
+        "subshell",
+        "Land in a shell in the host worktree when the agent exits.",
+        ValueKind.BOOL,
+        default="true",
+    ),
+    Key(
+        "jobs",
+        "How many repos to work on at once. 0 chooses by the kind of work.",
+        ValueKind.NUMBER,
+        default="0",
+    ),
     Key(
         "branchTemplate",
         "A set's branch; {name}, {base}, {date} and {user} expand.",
         default="{name}",
     ),
-    Key("trashDays", "Days that the trash keeps what can be rebuilt.", "number", "30"),
+    Key(
+        "trashDays",
+        "Days that the trash keeps what can be rebuilt, and that a set keeps its checkpoints.",
+        ValueKind.NUMBER,
+        default="30",
+    ),
     Key(
         "agentCommits",
         "Let an agent's own sandbox write the clones' refs and objects.",
-        "bool",
-        "false",
+        ValueKind.BOOL,
+        default="false",
     ),
-    Key("template", "The container template: a name given to setup --template, or a folder."),
+    Key(
+        "template",
+        "The container template: a name given to setup --template, or a folder.",
+        ValueKind.NAME_OR_PATH,
+    ),
     Key("image", "A ready container image, used instead of a template."),
     Key(
         "allowHost",
@@ -56,10 +99,12 @@ GENERAL = (
     Key(
         "sandboxRead",
         "A further path that a sandbox may read, such as a toolchain.",
-        "path",
+        ValueKind.PATH,
         repeats=True,
     ),
 )
+
+# Each of these is set for every repo as poly.KEY, or for one as poly.repo.NAME.KEY.
 PER_REPO = (
     Key("base", "Where new branches start. Without it, the remote's default branch."),
     Key("remote", "The remote to fetch from. Without it, origin or the only one."),
@@ -67,62 +112,109 @@ PER_REPO = (
     Key(
         "forge",
         "Which program opens pull requests. Without it, judged by the URL.",
-        "choice",
+        ValueKind.CHOICE,
         choices=("github", "gitlab"),
     ),
     Key("copy", "Ignored files to copy from the clone, as a gitignore pattern.", repeats=True),
     Key("symlink", "Ignored files to link to in the clone, as a gitignore pattern.", repeats=True),
     Key("exclude", "Files never to copy or link, as a gitignore pattern.", repeats=True),
-    Key("install", "How to install dependencies: auto, off, or a shell command.", default="auto"),
-    Key("postCreate", "Shell command run in a new member, after the install.", repeats=True),
-    Key("preLaunch", "Shell command run in each member before an agent starts.", repeats=True),
-    Key("preRemove", "Shell command run in a member before it is removed.", repeats=True),
-    Key("hookTimeout", "Seconds that a hook or install may take. 0 is no limit.", "number", "1800"),
+    Key(
+        "install",
+        "How to install dependencies: auto, off, or a shell command.",
+        ValueKind.COMMAND,
+        default="auto",
+    ),
+    Key(
+        "postCreate",
+        "Shell command run in a new member, after the install.",
+        ValueKind.COMMAND,
+        repeats=True,
+    ),
+    Key(
+        "preLaunch",
+        "Shell command run in each member before an agent starts.",
+        ValueKind.COMMAND,
+        repeats=True,
+    ),
+    Key(
+        "preRemove",
+        "Shell command run in a member before it is removed.",
+        ValueKind.COMMAND,
+        repeats=True,
+    ),
+    Key(
+        "hookTimeout",
+        "Seconds that a hook or install may take. 0 is no limit.",
+        ValueKind.NUMBER,
+        default="1800",
+    ),
     Key(
         "env",
         "KEY=value for the member's .env; {set}, {port} and {port:REPO} expand.",
         repeats=True,
     ),
-    Key("readOnly", "Always join a set as a reference.", "bool", "false"),
+    Key("readOnly", "Always join a set as a reference.", ValueKind.BOOL, default="false"),
     Key(
         "trust",
         "Run the installs, agent hooks and MCP servers of its own branches unasked.",
-        "bool",
-        "false",
+        ValueKind.BOOL,
+        default="false",
     ),
     Key(
         "sandbox",
-        "The box for agents. The strictest member's value wins.",
-        "choice",
-        "none",
-        choices=SANDBOXES,
+        "The sandbox for agents. The strictest member's value wins.",
+        ValueKind.CHOICE,
+        default=Sandbox.NONE,
+        choices=tuple(Sandbox),
     ),
     Key(
         "network",
-        "What a box can reach. The strictest member's value wins.",
-        "choice",
-        "open",
-        choices=NETWORKS,
+        "What a sandbox can reach. The strictest member's value wins.",
+        ValueKind.CHOICE,
+        default=Network.OPEN,
+        choices=tuple(Network),
     ),
 )
+
 AGENT = (
-    Key("cmd", "The program and its fixed arguments. Without it, the agent's name."),
-    Key("attach", "Arguments added for each sibling; {dir} and {name} expand."),
+    Key(
+        "cmd",
+        "The program and its fixed arguments. Without it, the agent's name.",
+        ValueKind.COMMAND,
+    ),
+    Key("attach", "Arguments added for each sibling; {dir} and {name} expand.", ValueKind.COMMAND),
     Key(
         "attachIfExists",
         "FILE ARGS...: arguments added for each sibling that has FILE.",
+        ValueKind.COMMAND,
         repeats=True,
     ),
     Key("env", "KEY=value for the agent; {dirs} and {brief} expand.", repeats=True),
-    Key("prompt", "Arguments that carry {prompt}. Without it, the prompt comes last."),
-    Key("resume", "Arguments that continue the last conversation."),
-    Key("fork", "Arguments that continue a copy of the last conversation."),
+    Key(
+        "prompt",
+        "Arguments that carry {prompt}. Without it, the prompt comes last.",
+        ValueKind.COMMAND,
+    ),
+    Key("resume", "Arguments that continue the last conversation.", ValueKind.COMMAND),
+    Key("fork", "Arguments that continue a copy of the last conversation.", ValueKind.COMMAND),
 )
-# Keys of the form poly.<section>.<name>.<key>; the empty section is plain poly.<key>.
+
+REPO_PATH = Key("path", "Path of a repo, under a name of your choice.", ValueKind.PATH)
+GROUP_REPO = Key(
+    "repo", "A repo of the group, by name or path.", ValueKind.NAME_OR_PATH, repeats=True
+)
+
+# Keys have the form poly.SECTION.NAME.KEY. Those of the empty section are plain poly.KEY.
 SECTIONS = {
     "": (*GENERAL, *PER_REPO),
-    "repo": (Key("path", "Path of a repo, under a name of your choice.", "path"), *PER_REPO),
-    "group": (Key("repo", "A repo of the group, by name or path.", repeats=True),),
+    "repo": (REPO_PATH, *PER_REPO),
+    "group": (GROUP_REPO,),
     "agent": AGENT,
 }
-BY_NAME = {(section, key.name.lower()): key for section, keys in SECTIONS.items() for key in keys}
+
+_BY_NAME = {section: {key.name.lower(): key for key in keys} for section, keys in SECTIONS.items()}
+
+
+def find(section: str, name: str) -> Key | None:
+    """As in git, case does not matter."""
+    return _BY_NAME.get(section.lower(), {}).get(name.lower())

@@ -1,18 +1,19 @@
 """The configuration as seen from one folder: checked, typed and with its origins."""
 
 import os
-from itertools import takewhile
+import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from gitpolytree import files
-from gitpolytree.config.keys import BY_NAME, SECTIONS, Key
+from gitpolytree.config import keys, values
+from gitpolytree.config.keys import Key
 from gitpolytree.errors import UsageError, nearest, suggest
 from gitpolytree.git import config as git_config
-from gitpolytree.git.config import Entry
+from gitpolytree.git.config import ConfigEntry
 
-_BOOLEANS = dict.fromkeys(("true", "yes", "on"), "true") | dict.fromkeys(
-    ("false", "no", "off", ""), "false"
-)
+_VARIABLE_NAME = r"[A-Za-z_][A-Za-z0-9_]*"
+_DOTENV_NAME = r"[A-Za-z_][A-Za-z0-9_.-]*"  # readers of .env files also take dots and dashes
 
 
 class Setting(NamedTuple):
@@ -20,14 +21,19 @@ class Setting(NamedTuple):
     subject: str  # the repo, group or agent that the key is about
     key: Key
     value: str
-    file: str | None
+    file: str | None  # None for `git -c` and the environment
 
     @property
     def name(self) -> str:
-        return ".".join(filter(None, ("poly", self.section, self.subject, self.key.name)))
+        return _full_name(self.section, self.subject, self.key.name)
+
+
+def _full_name(section: str, subject: str, name: str) -> str:
+    return f"poly.{section}.{subject}.{name}" if section else f"poly.{name}"
 
 
 def expand_path(value: str, beside: str) -> str:
+    """An absolute path for one that may begin with `~`, or be relative to `beside`."""
     return os.path.normpath(os.path.join(beside, os.path.expanduser(value)))
 
 
@@ -36,86 +42,95 @@ def xdg(kind: str, default: str) -> str:
     return os.environ.get(f"XDG_{kind}_HOME") or os.path.expanduser(f"~/{default}")
 
 
+def assignments(entries: Iterable[str], key_name: str) -> dict[str, str]:
+    """The KEY=value entries of poly.env, or of an agent's env. `key_name` says which."""
+    valid_name = _DOTENV_NAME if key_name == "poly.env" else _VARIABLE_NAME
+    found = {}
+    for entry in entries:
+        name, equals, value = entry.partition("=")
+        name = re.sub(r"^export\s+", "", name).strip()
+        if not name or not equals:
+            example = "PORT={port}" if key_name == "poly.env" else "DEBUG=1"
+            raise UsageError(f"{key_name} is '{entry}', not KEY=value", f"write it like {example}")
+        if not re.fullmatch(valid_name, name):
+            raise UsageError(
+                f"{key_name} is '{entry}', but '{name}' cannot name a variable",
+                "use letters, digits and underscores, and do not begin with a digit",
+            )
+        found[name] = values.unquoted(value.strip())
+    return found
+
+
 class Config:
-    def __init__(self, cwd: str, repo: str | None = None) -> None:
-        """With `repo`, that repo's own keys take the place of the plain ones."""
+    def __init__(self, cwd: str, repo_name: str | None = None) -> None:
+        """With `repo_name`, that repo's own keys take the place of the plain ones."""
         self.cwd = cwd
-        self.repo = repo
-        self.settings: list[Setting] = []
+        self.repo_name = repo_name
+        self.settings: list[Setting] = []  # the poly.* keys, in the order that git read them
+        self.git: dict[str, str] = {}  # all other keys, each with its last value
         self.warnings: list[str] = []
-        self.git: dict[str, str] = {}
-        self._by_key: dict[tuple[str, str, str], list[str]] = {}
+        self._values: dict[str, list[str]] = {}  # by full name, in lower case
+
         # Parsing the list of all repos again for each of them would be quadratic.
-        for entry in git_config.read(cwd, without="poly.repo" if repo else None):
+        for entry in git_config.read(cwd, without="poly.repo" if repo_name else None):
             if entry.key.startswith("poly."):
                 self._add(entry)
             else:
                 self.git[entry.key] = "true" if entry.value is None else entry.value
 
-    def _add(self, entry: Entry) -> None:
+    def _add(self, entry: ConfigEntry) -> None:
         middle, _, name = entry.key.removeprefix("poly.").rpartition(".")
         section, _, subject = middle.partition(".")
-        key = BY_NAME.get((section.lower(), name))
+        key = keys.find(section, name)
         if key is None or bool(section) != bool(subject):
-            self._unknown(entry, section, subject, name)
+            self._report_unknown(entry, section, subject, name)
             return
-        setting = Setting(section.lower(), subject, key, "", entry.file)
-        value = self._parse(setting, entry)
-        self.settings.append(setting._replace(value=value))
-        values = self._by_key.setdefault((setting.section, subject.casefold(), key.name), [])
-        values.append(value)
 
-    def _unknown(self, entry: Entry, section: str, subject: str, name: str) -> None:
-        if section and not subject:  # poly.api.base for poly.repo.api.base
-            section, subject = "repo", section
-        section = section and (nearest(section, SECTIONS, 0.7) or "?")
-        if close := nearest(name, [key.name for key in SECTIONS.get(section, ())], 0.74):
-            meant = ".".join(filter(None, ("poly", section, subject, close)))
-            raise UsageError(f"unknown key {entry.key} {_where(entry)}", f"did you mean {meant}?")
-        self.warnings.append(f"ignoring unknown key {entry.key} {_where(entry)}")
+        folder = os.path.dirname(entry.file) if entry.file else self.cwd
+        try:
+            value = values.parse(key, entry.value, folder)
+        except values.BadValueError as bad:
+            full_name = _full_name(section.lower(), subject, key.name)
+            typed = (entry.value or "").strip()
+            message = f"{full_name} is '{typed}' {_where(entry)}, {bad.problem}"
+            raise UsageError(message, bad.hint) from None
+        setting = Setting(section.lower(), subject, key, value, entry.file)
+        self.settings.append(setting)
+        self._values.setdefault(setting.name.casefold(), []).append(value)
 
-    def _parse(self, setting: Setting, entry: Entry) -> str:
-        def bad(expected: str) -> UsageError:
-            hint = suggest(value, key.choices, f"set it to {expected}")
-            return UsageError(f"{setting.name} is '{value}' {_where(entry)}, not {expected}", hint)
+    def _report_unknown(self, entry: ConfigEntry, section: str, subject: str, name: str) -> None:
+        """A misspelling is an error. Any other key may belong to a newer version."""
+        unknown = f"unknown key {entry.key} {_where(entry)}"
+        if meant := _intended_key(section, subject, name):
+            raise UsageError(unknown, f"did you mean {meant}?")
+        self.warnings.append(f"ignoring {unknown}")
 
-        key, value = setting.key, (entry.value or "").strip()
-        if key.kind == "bool":
-            if entry.value is None or value.removeprefix("-").isdecimal():
-                return "true" if entry.value is None or int(value) else "false"
-            if value.lower() not in _BOOLEANS:
-                raise bad("true or false")
-            return _BOOLEANS[value.lower()]
-        if entry.value is None:
-            raise bad("a value")
-        if key.kind == "number" and not (value.isdecimal() and len(value) < 10):
-            raise bad("a whole number")
-        if key.kind == "choice":
-            if value.lower() not in key.choices:
-                raise bad(f"one of {', '.join(key.choices)}")
-            return value.lower()
-        is_path = key.kind == "path" or (key.name in ("repo", "template") and is_path_like(value))
-        if is_path and value:
-            return expand_path(value, os.path.dirname(entry.file) if entry.file else self.cwd)
-        return value
-
-    def _raw(self, name: str, section: str, subject: str) -> list[str]:
-        values = self._by_key.get((section, subject.casefold(), name), [])
-        if self.repo and not section:
-            return values + self._by_key.get(("repo", self.repo.casefold(), name), [])
-        return values
+    def _every_value(self, name: str, section: str, subject: str) -> list[str]:
+        found = self._values.get(_full_name(section, subject, name).casefold(), [])
+        if self.repo_name and not section:
+            return found + self._every_value(name, "repo", self.repo_name)
+        return found
 
     def all(self, name: str, section: str = "", subject: str = "") -> list[str]:
         """A repeating key's values. As in git, an empty value clears those before it."""
-        values = self._raw(name, section, subject)
-        return [*takewhile(bool, reversed(values))][::-1]
+        in_force = []
+        for value in self._every_value(name, section, subject):
+            if value:
+                in_force.append(value)
+            else:
+                in_force.clear()
+        return in_force
 
     def given(self, name: str, section: str = "", subject: str = "") -> str | None:
-        values = self._raw(name, section, subject)
-        return values[-1] if values else None
+        """A key's last value, or None if the user has not set it."""
+        found = self._every_value(name, section, subject)
+        return found[-1] if found else None
 
     def get(self, name: str) -> str:
-        return self.given(name) or BY_NAME["", name.lower()].default or ""
+        """A plain key's value, or else its default."""
+        key = keys.find("", name)
+        assert key, f"there is no key poly.{name}"
+        return self.given(name) or key.default or ""
 
     def flag(self, name: str) -> bool:
         return self.get(name) == "true"
@@ -124,10 +139,13 @@ class Config:
         return int(self.get(name))
 
     def subjects(self, section: str) -> list[str]:
-        return list(dict.fromkeys(s.subject for s in self.settings if s.section == section))
+        """The names of the repos, groups or agents that have keys of their own."""
+        names = (setting.subject for setting in self.settings if setting.section == section)
+        return list(dict.fromkeys(names))
 
     def git_flag(self, key: str) -> bool:
-        return _BOOLEANS.get(value := self.git.get(key, "").lower(), value) not in ("false", "0")
+        """One of git's own boolean keys, named in lower case."""
+        return self.git.get(key, "").lower() not in (*values.FALSE_WORDS, "0")
 
     @property
     def remotes(self) -> list[str]:
@@ -135,28 +153,44 @@ class Config:
         return [key.removeprefix("remote.").removesuffix(".url") for key in urls]
 
     def remote(self) -> str | None:
-        names = self.remotes
-        usual = (self.git.get("checkout.defaultremote"), "origin", "upstream", *names)
-        return self._named_remote("remote") or next((n for n in usual if n in names), None)
+        """The remote to fetch from."""
+        if named := self._named_remote("remote"):
+            return named
+        remotes = self.remotes
+        for name in (self.git.get("checkout.defaultremote"), "origin", "upstream", *remotes):
+            if name in remotes:
+                return name
+        return None
 
     def push_remote(self) -> str | None:
+        if named := self._named_remote("pushRemote"):
+            return named
         default = self.git.get("remote.pushdefault")
-        usual = default if default in self.remotes else self.remote()
-        return self._named_remote("pushRemote") or usual
+        return default if default in self.remotes else self.remote()
 
     def _named_remote(self, key: str) -> str | None:
         name = self.get(key)
-        if name and self.remotes and name not in self.remotes:
-            hint = suggest(name, self.remotes, f"its remotes are: {', '.join(self.remotes)}")
+        remotes = self.remotes
+        if not name or not remotes:
+            return None
+        if name not in remotes:
+            hint = suggest(name, remotes, f"its remotes are: {', '.join(remotes)}")
             raise UsageError(f"poly.{key} is '{name}', but there is no such remote", hint)
-        return name if name in self.remotes else None
+        return name
 
 
-def is_path_like(value: str) -> bool:
-    return (
-        "/" in value.rstrip("/") or value.startswith(("~", "/")) or value.rstrip("/") in (".", "..")
-    )
+def _intended_key(section: str, subject: str, name: str) -> str | None:
+    """The key that an unknown one is probably a misspelling of."""
+    if section and not subject:  # poly.api.base for poly.repo.api.base
+        section, subject = "repo", section
+    if section:
+        close_section = nearest(section, keys.SECTIONS, 0.7)
+        if not close_section:
+            return None
+        section = close_section
+    close_name = nearest(name, [key.name for key in keys.SECTIONS[section]], 0.74)
+    return _full_name(section, subject, close_name) if close_name else None
 
 
-def _where(entry: Entry) -> str:
+def _where(entry: ConfigEntry) -> str:
     return f"in {files.shorten(entry.file)}" if entry.file else "on the command line"

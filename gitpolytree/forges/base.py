@@ -2,19 +2,42 @@
 
 import json
 import re
+import shutil
 from abc import ABC, abstractmethod
+from enum import StrEnum
 from typing import Any, NamedTuple
 
 from gitpolytree import process, text
 from gitpolytree.errors import NotFoundError, PolyError, UnreachableError
 
-_URL = re.compile(r"(?:(\w+)://)?(?:[^@/]+@)?([^/:]+)(?(1)(:\d+)?/|:/?)(.+?)(?:\.git)?/*")
-_REFUSED = re.compile(
-    r"rate limit|\b(401|403|429)\b|auth login|unauthorized|bad credentials"
-    r"|error connecting|dial tcp|connection refused|no such host|timeout",
-    re.I,
+DEFAULT_TIMEOUT = 120
+
+_URL = re.compile(
+    r"""
+    (?:(?P<scheme>[\w+]+)://)?
+    (?:[^@/]+@)?                        # a user
+    (?P<host>[^/:]+)
+    (?(scheme)(?P<port>:\d+)?/|:/?)     # without a scheme it is host:path, as for scp
+    (?P<path>.+?)(?:\.git)?/*
+    """,
+    re.VERBOSE,
 )
-_MISSING = re.compile(r"could not resolve to a|\b404\b|not found", re.I)
+
+# What gh and glab say when they fail.
+_RATE_LIMITED = r"rate limit|\b429\b"
+_UNREACHABLE = (
+    r"\b(401|403)\b|auth login|unauthorized|bad credentials"
+    r"|error connecting|dial tcp|connection refused|no such host|timeout"
+)
+_MISSING = r"could not resolve to a|\b404\b|not found"
+_EXIT_NOT_LOGGED_IN = 4
+
+_PLAIN_OUTPUT = {
+    "NO_COLOR": "1",
+    "CLICOLOR_FORCE": None,
+    "GH_FORCE_TTY": None,
+    "GH_PROMPT_DISABLED": "1",
+}
 
 
 class Project(NamedTuple):
@@ -27,30 +50,60 @@ class Project(NamedTuple):
 
 
 def parse_url(url: str) -> Project | None:
-    """The project that a remote's URL names; None for a folder."""
+    """The project that a remote's URL names, or None for a folder."""
     match = _URL.fullmatch(url)
     if not match or url.startswith(("file:", "/", ".")):
         return None
-    port = match[3] if match[1] in ("http", "https") and match[3] else ""
-    return Project(match[2].lower() + port, match[4])
+    host = match["host"].lower()
+    if match["port"] and match["scheme"] in ("http", "https"):  # an ssh port is not the API's
+        host += match["port"]
+    return Project(host, match["path"])
+
+
+class PullState(StrEnum):
+    OPEN = "open"
+    DRAFT = "draft"
+    MERGED = "merged"
+    CLOSED = "closed"
+
+
+class Checks(StrEnum):
+    PASSING = "passing"
+    FAILING = "failing"
+    PENDING = "pending"
 
 
 class Pull(NamedTuple):
+    """A pull request, which GitLab calls a merge request."""
+
     number: int
     url: str
-    state: str  # open, draft, merged or closed
+    state: PullState
     branch: str
     base: str
-    fork: str | None  # the path of the project it comes from, if that is another
+    fork: str | None  # the path of the project that it comes from, if that is another
     body: str = ""
-    checks: str | None = None  # passing, failing or pending
+    checks: Checks | None = None
+
+    @property
+    def is_open(self) -> bool:
+        return self.state in (PullState.OPEN, PullState.DRAFT)
+
+
+class NewPull(NamedTuple):
+    branch: str
+    fork: Project | None
+    base: str
+    title: str
+    body: str
+    draft: bool
 
 
 class Forge(ABC):
     program: str
-    pull_ref: str
+    pull_ref: str  # where the remote keeps a pull request's commits; {} is its number
 
-    def __init__(self, cwd: str, project: Project | None, timeout: float = 120) -> None:
+    def __init__(self, cwd: str, project: Project | None, timeout: float = DEFAULT_TIMEOUT) -> None:
         """With no project, the program works it out from the folder."""
         self.cwd = cwd
         self.project = project
@@ -60,50 +113,48 @@ class Forge(ABC):
     def view(self, number: int) -> Pull: ...
 
     @abstractmethod
-    def for_branch(self, branch: str, checks: bool = False) -> list[Pull]:
+    def for_branch(self, branch: str, *, checks: bool = False) -> list[Pull]:
         """Newest first. Strangers' forks may have a branch of the same name."""
 
     @abstractmethod
-    def create(
-        self, branch: str, fork: Project | None, base: str, title: str, body: str, draft: bool
-    ) -> str:
+    def create(self, pull: NewPull) -> str:
         """Returns what the program printed, which ends in the URL."""
 
     @abstractmethod
     def set_body(self, number: int, body: str) -> None: ...
 
     def call(self, *args: str, stdin: str = "") -> str:
-        if not process.which(self.program):
+        """Run the forge's program, and return its output."""
+        if not shutil.which(self.program):
             message = f"pull requests need '{self.program}', which is not installed"
             raise NotFoundError(message, f"install it, then: {self.program} auth login")
-        env = {
-            "NO_COLOR": "1",
-            "CLICOLOR_FORCE": None,
-            "GH_FORCE_TTY": None,
-            "GH_PROMPT_DISABLED": "1",
-        }
-        argv, data = [self.program, *args], stdin.encode(errors="replace")
         result = process.run(
-            argv, cwd=self.cwd, env=env, stdin=data, session=True, timeout=self.timeout
+            [self.program, *args],
+            cwd=self.cwd,
+            env=_PLAIN_OUTPUT,
+            stdin=stdin.encode(errors="replace"),
+            own_session=True,
+            timeout=self.timeout,
         )
-        if result.code == 0:
-            return result.text
-        said = " ".join(result.err.split())
-        message = f"{self.program} failed:{text.tail(result.err, 6)}"
-        if re.search(r"rate limit|\b429\b", said, re.I):
-            raise UnreachableError(message, "the forge's rate limit was reached; try again later")
-        if result.code == 4 or _REFUSED.search(said):
-            raise UnreachableError(
-                message, f"check the network, and log in: {self.program} auth login"
-            )
-        if _MISSING.search(said):
-            raise NotFoundError(message, "check the number and the repo")
-        raise PolyError(message, "mend that, then run the same command again")
+        if result.code:
+            raise self._failure(result)
+        return result.text
 
-    def ask(self, *args: str) -> Any:
+    def call_for_json(self, *args: str) -> Any:
         try:
             return json.loads(self.call(*args))
-        except ValueError:
-            raise PolyError(
-                f"{self.program} did not answer in JSON", f"upgrade {self.program}"
-            ) from None
+        except json.JSONDecodeError:
+            message = f"{self.program} did not answer in JSON"
+            raise PolyError(message, f"upgrade {self.program}") from None
+
+    def _failure(self, result: process.Completed) -> PolyError:
+        message = f"{self.program} failed:{text.tail(result.err, 6)}"
+        said = " ".join(result.err.lower().split())
+        if re.search(_RATE_LIMITED, said):
+            return UnreachableError(message, "the forge's rate limit was reached; try again later")
+        if result.code == _EXIT_NOT_LOGGED_IN or re.search(_UNREACHABLE, said):
+            hint = f"check the network, and log in: {self.program} auth login"
+            return UnreachableError(message, hint)
+        if re.search(_MISSING, said):
+            return NotFoundError(message, "check the number and the repo")
+        return PolyError(message, "fix that, then run the same command again")

@@ -2,32 +2,14 @@
 
 from typing import Any
 
-from gitpolytree.forges.base import Forge, Project, Pull
+from gitpolytree.forges.base import Checks, Forge, NewPull, Pull, PullState
 
 _FIELDS = (
     "number,url,state,isDraft,body,headRefName,baseRefName,isCrossRepository,"
     "headRepositoryOwner,headRepository"
 )
 _FAILED = {"FAILURE", "ERROR", "CANCELLED", "TIMED_OUT", "ACTION_REQUIRED", "STARTUP_FAILURE"}
-
-
-def _pull(data: dict[str, Any]) -> Pull:
-    owner = (data.get("headRepositoryOwner") or {}).get("login", "")
-    name = (data.get("headRepository") or {}).get("name", "")
-    results = {c.get("conclusion") or c.get("state") for c in data.get("statusCheckRollup") or ()}
-    passed = results <= {"SUCCESS", "NEUTRAL", "SKIPPED"}
-    checks = "failing" if results & _FAILED else "passing" if passed else "pending"
-    state = data["state"].lower()
-    return Pull(
-        data["number"],
-        data["url"],
-        "draft" if state == "open" and data.get("isDraft") else state,
-        data["headRefName"],
-        data["baseRefName"],
-        f"{owner}/{name}" if data["isCrossRepository"] else None,
-        data.get("body") or "",
-        checks if results else None,
-    )
+_PASSED = {"SUCCESS", "NEUTRAL", "SKIPPED"}
 
 
 class GitHub(Forge):
@@ -35,27 +17,59 @@ class GitHub(Forge):
     pull_ref = "refs/pull/{}/head"
 
     @property
-    def _repo(self) -> list[str]:
-        return ["-R", "/".join(self.project)] if self.project else []
+    def _repo_option(self) -> list[str]:
+        return ["-R", f"{self.project.host}/{self.project.path}"] if self.project else []
 
     def view(self, number: int) -> Pull:
-        return _pull(self.ask("pr", "view", str(number), *self._repo, "--json", _FIELDS))
+        args = [str(number), *self._repo_option, "--json", _FIELDS]
+        return _pull(self.call_for_json("pr", "view", *args))
 
-    def for_branch(self, branch: str, checks: bool = False) -> list[Pull]:
-        fields = _FIELDS + (",statusCheckRollup" if checks else "")
-        found = self.ask(
-            "pr", "list", *self._repo, "--head", branch, "--state", "all", "--json", fields
-        )
-        return [_pull(data) for data in found]
+    def for_branch(self, branch: str, *, checks: bool = False) -> list[Pull]:
+        fields = f"{_FIELDS},statusCheckRollup" if checks else _FIELDS
+        args = [*self._repo_option, "--head", branch, "--state", "all", "--json", fields]
+        return [_pull(data) for data in self.call_for_json("pr", "list", *args)]
 
-    def create(
-        self, branch: str, fork: Project | None, base: str, title: str, body: str, draft: bool
-    ) -> str:
-        head = f"{fork.owner}:{branch}" if fork else branch
-        args = ["--head", head, "--base", base, "--title", title, "--body-file", "-"]
-        return self.call(
-            "pr", "create", *self._repo, *args, *(["--draft"] if draft else []), stdin=body
-        )
+    def create(self, pull: NewPull) -> str:
+        head = f"{pull.fork.owner}:{pull.branch}" if pull.fork else pull.branch
+        args = [*self._repo_option, "--head", head, "--base", pull.base]
+        args += ["--title", pull.title, "--body-file", "-"]
+        if pull.draft:
+            args.append("--draft")
+        return self.call("pr", "create", *args, stdin=pull.body)
 
     def set_body(self, number: int, body: str) -> None:
-        self.call("pr", "edit", str(number), *self._repo, "--body-file", "-", stdin=body)
+        self.call("pr", "edit", str(number), *self._repo_option, "--body-file", "-", stdin=body)
+
+
+def _pull(data: dict[str, Any]) -> Pull:
+    state = PullState(data["state"].lower())
+    if state is PullState.OPEN and data.get("isDraft"):
+        state = PullState.DRAFT
+    return Pull(
+        number=data["number"],
+        url=data["url"],
+        state=state,
+        branch=data["headRefName"],
+        base=data["baseRefName"],
+        fork=_fork(data),
+        body=data.get("body") or "",
+        checks=_checks(data.get("statusCheckRollup") or []),
+    )
+
+
+def _fork(data: dict[str, Any]) -> str | None:
+    if not data["isCrossRepository"]:
+        return None
+    # Both are null once the fork has been deleted.
+    owner = data.get("headRepositoryOwner") or {}
+    repository = data.get("headRepository") or {}
+    return f"{owner.get('login', '')}/{repository.get('name', '')}"
+
+
+def _checks(runs: list[dict[str, Any]]) -> Checks | None:
+    results = {run.get("conclusion") or run.get("state") for run in runs}
+    if not results:
+        return None
+    if results & _FAILED:
+        return Checks.FAILING
+    return Checks.PASSING if results <= _PASSED else Checks.PENDING

@@ -3,77 +3,87 @@
 from typing import Any
 
 from gitpolytree.errors import NotFoundError
-from gitpolytree.forges.base import Forge, Project, Pull
+from gitpolytree.forges.base import Checks, Forge, NewPull, Project, Pull, PullState
 
-_CHECKS = {"success": "passing", "skipped": "passing", "failed": "failing", "canceled": "failing"}
+_STATES = {
+    "opened": PullState.OPEN,
+    "locked": PullState.OPEN,  # it is being merged
+    "merged": PullState.MERGED,
+    "closed": PullState.CLOSED,
+}
+_FINISHED_PIPELINES = {
+    "success": Checks.PASSING,
+    "skipped": Checks.PASSING,
+    "failed": Checks.FAILING,
+    "canceled": Checks.FAILING,
+}
 
 
 class GitLab(Forge):
     program = "glab"
     pull_ref = "refs/merge-requests/{}/head"
 
-    def _url(self, project: Project) -> str:
-        return f"https://{project.host}/{project.path}"
-
     @property
-    def _repo(self) -> list[str]:
-        return ["-R", self._url(self.project)] if self.project else []
-
-    def _pull(self, data: dict[str, Any]) -> Pull:
-        fork = None
-        if data["source_project_id"] != data["target_project_id"]:
-            fork = self._project_path(data["source_project_id"])
-        state = {"opened": "draft" if data.get("draft") else "open", "locked": "open"}
-        pipeline = (data.get("head_pipeline") or {}).get("status")
-        return Pull(
-            data["iid"],
-            data["web_url"],
-            state.get(data["state"], data["state"]),
-            data["source_branch"],
-            data["target_branch"],
-            fork,
-            data.get("description") or "",
-            _CHECKS.get(pipeline, "pending") if pipeline else None,
-        )
-
-    def _project_path(self, project_id: int | None) -> str:
-        host = ["--hostname", self.project.host] if self.project else []
-        try:
-            return str(self.ask("api", *host, f"projects/{project_id}")["path_with_namespace"])
-        except NotFoundError:  # the fork is private or deleted
-            return f"unknown-{project_id}/unknown"
+    def _repo_option(self) -> list[str]:
+        return ["-R", _url(self.project)] if self.project else []
 
     def view(self, number: int) -> Pull:
-        return self._pull(self.ask("mr", "view", str(number), *self._repo, "-F", "json"))
+        args = [str(number), *self._repo_option, "-F", "json"]
+        return self._pull(self.call_for_json("mr", "view", *args))
 
-    def for_branch(self, branch: str, checks: bool = False) -> list[Pull]:
-        found = self.ask(
-            "mr", "list", *self._repo, "--source-branch", branch, "--all", "-F", "json"
-        )
-        # Only the view of one merge request has its pipeline.
-        return [
-            self.view(d["iid"]) if checks and d["state"] == "opened" else self._pull(d)
-            for d in found
-        ]
+    def for_branch(self, branch: str, *, checks: bool = False) -> list[Pull]:
+        args = [*self._repo_option, "--source-branch", branch, "--all", "-F", "json"]
+        pulls = []
+        for data in self.call_for_json("mr", "list", *args):
+            if checks and data["state"] == "opened":
+                pulls.append(self.view(data["iid"]))  # the list leaves out the pipelines
+            else:
+                pulls.append(self._pull(data))
+        return pulls
 
-    def create(
-        self, branch: str, fork: Project | None, base: str, title: str, body: str, draft: bool
-    ) -> str:
-        args = [
-            "--source-branch",
-            branch,
-            "--target-branch",
-            base,
-            "--title",
-            title,
-            "--description",
-            body,
-        ]
-        head = fork or self.project
-        args += ["--head", self._url(head)] if head else []
-        return self.call(
-            "mr", "create", *self._repo, *args, *(["--draft"] if draft else []), "--yes"
-        )
+    def create(self, pull: NewPull) -> str:
+        args = [*self._repo_option, "--source-branch", pull.branch, "--target-branch", pull.base]
+        args += ["--title", pull.title, "--description", pull.body]
+        if head := pull.fork or self.project:
+            args += ["--head", _url(head)]
+        if pull.draft:
+            args.append("--draft")
+        return self.call("mr", "create", *args, "--yes")
 
     def set_body(self, number: int, body: str) -> None:
-        self.call("mr", "update", str(number), *self._repo, "--description", body)
+        self.call("mr", "update", str(number), *self._repo_option, "--description", body)
+
+    def _pull(self, data: dict[str, Any]) -> Pull:
+        state = _STATES[data["state"]]
+        if data["state"] == "opened" and data.get("draft"):
+            state = PullState.DRAFT
+        return Pull(
+            number=data["iid"],
+            url=data["web_url"],
+            state=state,
+            branch=data["source_branch"],
+            base=data["target_branch"],
+            fork=self._fork(data),
+            body=data.get("description") or "",
+            checks=_checks(data.get("head_pipeline") or {}),
+        )
+
+    def _fork(self, data: dict[str, Any]) -> str | None:
+        project_id = data["source_project_id"]
+        if project_id == data["target_project_id"]:
+            return None
+        host_option = ["--hostname", self.project.host] if self.project else []
+        try:
+            fork = self.call_for_json("api", *host_option, f"projects/{project_id}")
+        except NotFoundError:  # the fork is private or deleted
+            return f"unknown-{project_id}/unknown"
+        return str(fork["path_with_namespace"])
+
+
+def _url(project: Project) -> str:
+    return f"https://{project.host}/{project.path}"
+
+
+def _checks(pipeline: dict[str, Any]) -> Checks | None:
+    status = pipeline.get("status")
+    return _FINISHED_PIPELINES.get(status, Checks.PENDING) if status else None

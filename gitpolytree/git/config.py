@@ -5,30 +5,30 @@ from typing import NamedTuple
 
 from gitpolytree import text
 from gitpolytree.errors import UsageError
-from gitpolytree.git import layout
-from gitpolytree.git.run import attempt, git
+from gitpolytree.git import command, layout
+from gitpolytree.git.handle import Git
 
 
-class Entry(NamedTuple):
+class ConfigEntry(NamedTuple):
     key: str
     value: str | None  # None for a key with no `=`, which git reads as true
     file: str | None  # None for `git -c` and the environment
 
 
-def read(cwd: str, without: str | None = None) -> list[Entry]:
-    """Every entry in force there, but for those of one key."""
-    result = attempt(cwd, "config", "-z", "--list", "--show-origin")
+def read(cwd: str, *, without: str | None = None) -> list[ConfigEntry]:
+    """Every entry in force in that folder, except those of the key `without`."""
+    result = command.attempt(Git.at(cwd), "config", "-z", "--list", "--show-origin")
     if result.code:
-        raise UsageError(f"git cannot read its config:{text.tail(result.err)}", "mend that file")
+        raise UsageError(f"git cannot read its config:{text.tail(result.err)}", "fix that file")
+
     fields = result.fields
+    origins, pairs = fields[::2], fields[1::2]
+    file_by_origin = {origin: _file_of(origin, cwd) for origin in set(origins)}
     entries = []
-    sources: dict[str, str | None] = {}
-    for origin, pair in zip(fields[::2], fields[1::2], strict=True):
-        if origin not in sources:
-            sources[origin] = _file_of(origin, cwd)
+    for origin, pair in zip(origins, pairs, strict=True):
         key, has_value, value = pair.partition("\n")
         if key != without:
-            entries.append(Entry(key, value if has_value else None, sources[origin]))
+            entries.append(ConfigEntry(key, value if has_value else None, file_by_origin[origin]))
     return entries
 
 
@@ -41,5 +41,19 @@ def _file_of(origin: str, cwd: str) -> str | None:
     return os.path.normpath(os.path.join(layout.enclosing(cwd) or cwd, path))
 
 
-def write(cwd: str, scope: list[str], key: str, value: str, repeats: bool) -> None:
-    git(cwd, "config", *scope, "--add" if repeats else "--replace-all", "--", key, value)
+def write(file: str | None, key: str, value: str, *, repeats: bool) -> None:
+    """Set a key in a file, or in the user's global one. A key that `repeats` gains a value."""
+    scope = ["--file", file] if file else ["--global"]
+    action = "--add" if repeats else "--replace-all"
+    command.write(Git("/"), "config", *scope, action, "--", key, value)
+
+
+def pager(cwd: str) -> str | None:
+    """The shell command through which git would page its output there."""
+    chosen = command.attempt(Git.at(cwd), "var", "GIT_PAGER").text
+    return None if chosen in ("", "cat") else chosen
+
+
+def expand_url(cwd: str, url: str) -> str:
+    """The URL after the user's url.*.insteadOf rules. This does not use the network."""
+    return command.attempt(Git.at(cwd), "ls-remote", "--get-url", "--", url).text
