@@ -1,50 +1,31 @@
-"""Filling a worktree with files."""
+"""Filling a new worktree with files."""
 
 import os
 import re
-from collections.abc import Mapping, Sequence
 
-from gitpolytree import files, process, text
+from gitpolytree import files, text
 from gitpolytree.errors import PolyError
-from gitpolytree.git import layout, status
-from gitpolytree.git.run import NO_HOOKS, GitError, argv_for, git
+from gitpolytree.git import command, layout, trees
+from gitpolytree.git.handle import Git, GitError
 
 _FAILED_FILTER = re.compile(
     r"""smudge filter (\S+) failed|([\w-]+) filter-process|filter '"?([^\s"']+)"""
 )
 
 
-def fill(worktree: str, commit: str, workers: int = 1) -> None:
-    """Make files and index match the commit. No ref moves and no hook runs."""
-    parallel = ("-c", f"checkout.workers={workers}") if workers > 1 else ()
+def fill(git: Git, commit: str, workers: int = 1) -> None:
+    """Make the files and the index match the commit. No ref moves, and no hook runs."""
+    # Git is asked to speak English, so that a filter's name can be found in its message.
+    git = git.without_hooks().with_env(LANGUAGE="C")
+    if workers > 1:
+        git = git.with_settings(f"checkout.workers={workers}")
     try:
-        git(
-            worktree,
-            *NO_HOOKS,
-            *parallel,
-            "read-tree",
-            "--reset",
-            "-u",
-            "--no-recurse-submodules",
-            commit,
-        )
+        command.run(git, "read-tree", "--reset", "-u", "--no-recurse-submodules", commit)
     except GitError as error:
         if match := _FAILED_FILTER.search(error.message):
-            error.hint = (
-                f"install or unlock the '{match[match.lastindex or 0]}' filter, then try again"
-            )
+            name = match[1] or match[2] or match[3]
+            error.hint = f"install or unlock the '{name}' filter, then try again"
         raise
-
-
-def shaping_options(config: Mapping[str, str]) -> list[str]:
-    """The settings that decide which bytes a checkout writes, pinned as they are now."""
-    defaults = {"core.autocrlf": "false", "core.eol": "native", "core.symlinks": "true"}
-    return [word for k, v in defaults.items() for word in ("-c", f"{k}={config.get(k, v)}")]
-
-
-def same_attributes(cwd: str, old: str, new: str) -> bool:
-    """Whether a file that two commits share is also checked out alike in both."""
-    return old == new or not status.changed_paths(cwd, old, new, "--", ":(glob)**/.gitattributes")
 
 
 def empty(worktree: str) -> None:
@@ -55,19 +36,28 @@ def empty(worktree: str) -> None:
             files.remove_tree(os.path.join(worktree, name))
 
 
-def run_post_checkout(worktree: str, hooks: str, commit: str) -> None:
-    """Run the hook as `git worktree add` does: the clone's copy, told that all is new."""
-    args = ("-c", f"core.hooksPath={hooks}", "hook", "run", "--ignore-missing", "post-checkout")
-    argv = argv_for(worktree, *args, "--", "0" * len(commit), commit, "1")
-    result = process.run(argv, cwd=worktree, merge=True, session=True)
+def same_attributes(git: Git, old: str, new: str) -> bool:
+    """Whether a file that two commits share is also checked out alike in both."""
+    return not trees.changes(git, old, new, ":(glob)**/.gitattributes")
+
+
+def switch(git: Git, branch: str) -> None:
+    """Go to a branch, without running hooks or overwriting ignored files."""
+    command.run(git.without_hooks(), "checkout", "--quiet", "--no-overwrite-ignore", branch, "--")
+
+
+def detach(git: Git, commit: str) -> None:
+    command.run(git.without_hooks(), "checkout", "--quiet", "--detach", commit)
+
+
+def run_post_checkout(git: Git, hooks_folder: str, commit: str) -> None:
+    """Run the hook as `git worktree add` does: the clone's copy, told that everything is new."""
+    git = git.with_settings(f"core.hooksPath={hooks_folder}")
+    hook = ("--ignore-missing", "post-checkout", "--", "0" * len(commit), commit, "1")
+    result = command.attempt(git, "hook", "run", *hook, own_session=True)
     if result.code:
+        said = text.tail(result.err or result.text)
         raise PolyError(
-            f"the post-checkout hook failed with exit code {result.code}{text.tail(result.text)}",
-            f"mend {os.path.join(hooks, 'post-checkout')}, then try again",
+            f"the post-checkout hook failed with exit code {result.code}{said}",
+            f"fix {os.path.join(hooks_folder, 'post-checkout')}, then try again",
         )
-
-
-def filtered_paths(cwd: str, env: process.Env, options: Sequence[str] = ()) -> list[str]:
-    """Tracked files that pass through a filter program, whose output we cannot predict."""
-    args = ("ls-files", "-z", "--", ".", ":(exclude,attr:!filter)")
-    return git(cwd, *options, *args, env=env).fields

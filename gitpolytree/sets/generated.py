@@ -1,41 +1,89 @@
-"""The files that we put in a set's own folder."""
+"""The files that we put in a set's folder, and keeping them out of a checkout around the root."""
 
 import json
 import os
-from typing import Any
+from collections.abc import Collection
+from contextlib import suppress
 
 from gitpolytree import files
-from gitpolytree.agents.brief import is_brief
-from gitpolytree.model import Record
+from gitpolytree.git import excludes, layout
+from gitpolytree.sets.model import Record
+from gitpolytree.sets.paths import PRIVATE
+from gitpolytree.sets.store import Store
+from gitpolytree.sets.stored import Json
+
+BRIEF_MARK = "<!-- Written by git poly at each launch; changes here are overwritten. -->"
 
 
-def _read_workspace(path: str) -> dict[str, Any] | None:
-    try:
-        data = json.loads(files.read_bytes(path) or b'{"folders": []}')
-        return data if all(isinstance(folder, dict) for folder in data["folders"]) else None
-    except (ValueError, TypeError, KeyError):
-        return None
+def is_brief(path: str) -> bool:
+    return os.path.isfile(path) and files.read_text(path).startswith(BRIEF_MARK)
 
 
-def write_workspace(record: Record, removed: tuple[str, ...] = ()) -> None:
+def write_workspace(record: Record, removed: Collection[str] = ()) -> None:
     """List the members for an editor. The user's settings and other folders stay."""
-    path = os.path.join(record.path, f"{record.folder}.code-workspace")
-    if record.discovered or (data := _read_workspace(path)) is None:
+    if record.discovered:
         return
-    listed = {folder.get("path"): folder for folder in data["folders"]}
-    folders = {member.name: {"path": member.name} for member in record.members} | listed
-    if (wanted := [f for name, f in folders.items() if name not in removed]) != data["folders"]:
-        files.write(
-            path,
-            json.dumps(data | {"folders": wanted}, indent=2) + "\n",
-            drafts=record.generated_dir,
-        )
+    workspace = _read_workspace(record.paths.workspace)
+    if workspace is None:
+        return
+
+    by_path: Json = {member.name: {"path": member.name} for member in record.members}
+    for folder in workspace["folders"]:
+        by_path[folder.get("path")] = folder
+    folders = [folder for path, folder in by_path.items() if path not in removed]
+    if folders != workspace["folders"]:
+        content = json.dumps(workspace | {"folders": folders}, indent=2) + "\n"
+        files.write(record.paths.workspace, content, drafts=record.paths.generated)
+
+
+def _read_workspace(path: str) -> Json | None:
+    """None if the user has made it into something that we could not write back."""
+    try:
+        workspace: Json = json.loads(files.read_bytes(path) or b'{"folders": []}')
+        if all(isinstance(folder, dict) for folder in workspace["folders"]):
+            return workspace
+    except (ValueError, TypeError, KeyError):
+        pass
+    return None
 
 
 def is_ours(folder: str, path: str) -> bool:
     """Whether a file in a set's folder holds nothing but what we would write again."""
-    full = os.path.join(folder, path)
-    if path.endswith(".code-workspace") and (data := _read_workspace(full)):
-        plain = all(set(f) == {"path"} and "/" not in str(f["path"]) for f in data["folders"])
-        return plain and set(data) == {"folders"}
-    return path.startswith(".poly/") or (path.endswith(".md") and is_brief(full))
+    if path.startswith(f"{PRIVATE}/"):
+        return True
+    if path.endswith(".code-workspace"):
+        return _lists_only_members(_read_workspace(os.path.join(folder, path)))
+    return path.endswith(".md") and is_brief(os.path.join(folder, path))
+
+
+def _lists_only_members(workspace: Json | None) -> bool:
+    if not workspace or set(workspace) != {"folders"}:
+        return False
+    folders = workspace["folders"]
+    return all(set(folder) == {"path"} and "/" not in str(folder["path"]) for folder in folders)
+
+
+def hide_private_folder(store: Store) -> None:
+    """If the root is inside a checkout, keep our own folder out of that checkout's status."""
+    _set_hidden(store, store.paths.private, hidden=True)
+
+
+def hide_from_enclosing_repo(store: Store, record: Record) -> None:
+    """As `hide_private_folder`, and the set's folder too."""
+    hide_private_folder(store)
+    if not record.discovered:
+        _set_hidden(store, record.paths.folder, hidden=True)
+
+
+def unhide(store: Store, record: Record) -> None:
+    """For a set whose folder has gone. Our own folder stays, and so stays hidden."""
+    _set_hidden(store, record.paths.folder, hidden=False)
+
+
+def _set_hidden(store: Store, folder: str, *, hidden: bool) -> None:
+    checkout = layout.enclosing(store.root)
+    if not checkout or layout.git_dir(checkout) == checkout:  # a bare repo has no status
+        return
+    pattern = excludes.pattern_for(f"{os.path.relpath(folder, checkout)}/")
+    with suppress(PermissionError):  # the checkout may be someone else's
+        excludes.write(checkout, folder, [pattern] if hidden else [])

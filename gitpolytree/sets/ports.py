@@ -1,21 +1,67 @@
 """A stable block of ports for each set, and one port of it for each member.
 
-A block is claimed by a link `<root>/.poly/ports/<first port>` that names the set's folder.
+A block is claimed by a link that is named after its first port, and points at the set's key.
 """
 
 import errno
 import os
 import socket
 import zlib
-from collections.abc import Iterator
 
-from gitpolytree import files
+from gitpolytree import files, locks
 from gitpolytree.errors import PolyError
-from gitpolytree.model import Record
+from gitpolytree.sets.model import Record
 from gitpolytree.sets.store import Store
 
-BLOCK = 10
-_FIRST_PORTS = range(20000, 32000, BLOCK)  # below the ports that systems hand out at random
+BLOCK_SIZE = 10
+_BLOCKS = range(20000, 32000, BLOCK_SIZE)  # below the ports that systems hand out at random
+
+
+def assign(store: Store, record: Record) -> Record:
+    """Give each member a port. Those it has stay, unless another set has claimed them since."""
+    with locks.hold(store.ensure(store.paths.ports)):
+        blocks = [block for block in record.port_blocks if _claim(store, record, block)]
+        while len(blocks) * BLOCK_SIZE < len(record.members):
+            blocks.append(_claim_another(store, record, blocks))
+
+    unused = [port for block in blocks for port in _ports_of(block)]
+    without_port = []
+    for member in record.members:
+        if member.port in unused:
+            unused.remove(member.port)
+        else:
+            without_port.append(member)
+    for member in without_port:
+        record = record.with_members(member._replace(port=unused.pop(0)))
+    return record._replace(port_blocks=tuple(blocks))
+
+
+def _ports_of(block: int) -> range:
+    return range(block, block + BLOCK_SIZE)
+
+
+def _claim_another(store: Store, record: Record, taken: list[int]) -> int:
+    # Starting by its folder gives a set the same ports when it is made again.
+    start = zlib.crc32(os.fsencode(record.paths.folder)) % len(_BLOCKS)
+    for block in (*_BLOCKS[start:], *_BLOCKS[:start]):
+        if block in taken or not all(_is_free(port) for port in _ports_of(block)):
+            continue
+        if _claim(store, record, block):
+            return block
+    raise PolyError("every block of ports is taken", "remove finished sets: git poly prune")
+
+
+def _claim(store: Store, record: Record, block: int) -> bool:
+    link = os.path.join(store.paths.ports, str(block))
+    owner = os.readlink(link) if os.path.islink(link) else None
+    if owner == record.key:
+        return True
+    # A set's lock is held from before its claim until its record is written.
+    if owner and (owner in store.keys() or store.is_locked(owner)):  # noqa: SIM118 - not a dict
+        return False
+    files.discard(link)
+    os.symlink(record.key, link)
+    return True
 
 
 def _is_free(port: int) -> bool:
@@ -27,42 +73,3 @@ def _is_free(port: int) -> bool:
             if error.errno == errno.EADDRINUSE:
                 return False
     return True
-
-
-def _claim(store: Store, record: Record, block: int) -> bool:
-    path = store.path("ports", str(block))
-    owner = os.readlink(path) if os.path.islink(path) else None
-    if owner != record.folder:
-        # A set's lock is held from before its claim until its record is written.
-        if owner and (owner in store.folders() or store.is_locked(owner)):
-            return False
-        files.discard(path)
-        os.symlink(record.folder, path)
-    return True
-
-
-def _new_blocks(store: Store, record: Record) -> Iterator[int]:
-    # Starting by name gives a set the same ports when it is made again.
-    start = zlib.crc32(os.fsencode(record.path)) % len(_FIRST_PORTS)
-    for block in (*_FIRST_PORTS[start:], *_FIRST_PORTS[:start]):
-        free = block not in record.port_blocks and all(map(_is_free, range(block, block + BLOCK)))
-        if free and _claim(store, record, block):
-            yield block
-    raise PolyError("every block of ports is taken", "remove finished sets: git poly prune")
-
-
-def assign(store: Store, record: Record) -> Record:
-    """Give each member a port. Those it has stay, unless another set has claimed them since."""
-    with files.lock(store.ensure("ports")):
-        blocks = [block for block in record.port_blocks if _claim(store, record, block)]
-        fresh = _new_blocks(store, record)
-        while len(blocks) * BLOCK < len(record.members):
-            blocks.append(next(fresh))
-    ports = [port for block in blocks for port in range(block, block + BLOCK)]
-    holders = {m.port: m for m in reversed(record.members) if m.port in ports}
-    unused = (port for port in ports if port not in holders)
-    members = [
-        m if holders.get(m.port or 0) is m else m._replace(port=next(unused))
-        for m in record.members
-    ]
-    return record._replace(members=(*members,), port_blocks=(*blocks,))

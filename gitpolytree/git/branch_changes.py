@@ -1,0 +1,22 @@
+"""Which of certain files a branch has changed since it left its base."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from gitpolytree.git import command
+from gitpolytree.git.handle import Git
+
+
+class ChangedFiles(NamedTuple):
+    paths: list[str]
+    fingerprint: bytes  # differs whenever their old or new content does
+
+
+def among(git: Git, base: str, globs: Iterable[str]) -> ChangedFiles | None:
+    """The changed files that match a glob at any depth, or None if git cannot compare them."""
+    pathspecs = [f":(glob)**/{glob}" for glob in globs]
+    options = ("-r", "-z", "--raw", "--merge-base")
+    result = command.attempt(git, "diff-tree", *options, base, "HEAD", "--", *pathspecs)
+    if result.code:
+        return None
+    return ChangedFiles(paths=result.fields[1::2], fingerprint=result.out)

@@ -1,0 +1,99 @@
+"""Keeping the files that we put in a member, which are often secrets, from being committed.
+
+Each one gets an entry in the member's own block of the clone's info/exclude, even if something
+else ignores it today. That other rule may go with another set, or with the next rebase.
+"""
+
+import os
+from collections.abc import Sequence
+
+from gitpolytree import files
+from gitpolytree.git import excludes, ignore, index, layout
+from gitpolytree.sets import dependency_folders, setup_state
+from gitpolytree.sets.model import Member, Record
+from gitpolytree.sets.paths import MemberPaths
+
+ENV_FILE = ".env"
+INSTALL_FOLDERS = ("node_modules", ".venv")  # what installs fill, at the top of a member
+
+
+def listed(paths: MemberPaths) -> list[str]:
+    """The files that we copied, linked or wrote. Some may have been deleted since."""
+    steps = setup_state.read_steps(paths)
+    if steps.env and ENV_FILE not in steps.placed:
+        return [*steps.placed, ENV_FILE]
+    return steps.placed
+
+
+def reserve(record: Record, member: Member, wanted: Sequence[str]) -> list[str]:
+    """List and ignore files before they exist. Returns those that may now be placed.
+
+    The others are given up again, because a `!` rule of the branch overrides info/exclude.
+    """
+    if not wanted:
+        return []
+    paths = record.paths.member(member.name)
+    steps = setup_state.read_steps(paths)
+    earlier_patterns = excludes.read(member.clone, member.path)
+
+    def list_and_ignore(new: Sequence[str]) -> None:
+        placed = list(dict.fromkeys([*steps.placed, *new]))
+        setup_state.write_steps(paths, steps._replace(placed=placed))
+        patterns = [*earlier_patterns, *(excludes.pattern_for(_entry_for(path)) for path in new)]
+        excludes.write(member.clone, member.path, list(dict.fromkeys(patterns)))
+
+    list_and_ignore(wanted)
+    ignored = ignore.ignored_among(member.git, wanted)
+    allowed = [path for path in wanted if path in ignored]
+    if len(allowed) < len(wanted):
+        list_and_ignore(allowed)
+    return allowed
+
+
+def ignore_folder(member: Member, folder: str) -> None:
+    """For a dependency folder that an install is about to fill."""
+    excludes.add(member.clone, member.path, [f"{folder}/"])
+
+
+def keep_ignored(record: Record, member: Member) -> None:
+    """Add the entries that the member's block lacks. This runs no git command."""
+    paths = record.paths.member(member.name)
+    entries = [_entry_for(path) for path in listed(paths)]
+    if os.path.exists(paths.installed):
+        for folder in INSTALL_FOLDERS:
+            if files.is_folder(os.path.join(member.path, folder)):
+                entries.append(f"{folder}/")
+    if entries and layout.git_dir(member.clone):
+        excludes.add(member.clone, member.path, entries)
+
+
+def exposed(record: Record, member: Member) -> list[str]:
+    """The placed files that `git add -A` would take now."""
+    placed = listed(record.paths.member(member.name))
+    present = [path for path in placed if _is_in_worktree(member, path)]
+    ignored = ignore.ignored_among(member.git, present)
+    unignored = [path for path in present if path not in ignored]
+    if not unignored:
+        return []
+    tracked = set(index.tracked_paths(member.git))
+    return [path for path in unignored if path not in tracked]
+
+
+def _is_in_worktree(member: Member, path: str) -> bool:
+    """Git does not look behind a link, and refuses to be asked about such a path."""
+    folders = files.ancestors(os.path.dirname(path))
+    if any(os.path.islink(os.path.join(member.path, folder)) for folder in folders):
+        return False
+    return os.path.lexists(os.path.join(member.path, path))
+
+
+def _entry_for(path: str) -> str:
+    """The path itself, or the dependency folder that it is in.
+
+    An entry for each of such a folder's thousands of files would slow every `git status`.
+    """
+    folders = path.split("/")[:-1]
+    for depth, name in enumerate(folders, start=1):
+        if name in dependency_folders.NAMES:
+            return "/".join(folders[:depth]) + "/"
+    return path
