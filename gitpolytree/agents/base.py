@@ -1,11 +1,15 @@
-"""What describes an agent, and how that becomes a command line."""
+"""What describes an agent, what its adapter is given, and what the adapter gives back."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from gitpolytree.model import Launch, Member, Record
-from gitpolytree.text import expand
+from gitpolytree import files
+from gitpolytree.sets import generated
+from gitpolytree.sets.model import Member, Record
+
+Hooks = dict[str, Any]  # the `hooks` of a .claude/settings.json
 
 
 class Server(NamedTuple):
@@ -15,84 +19,102 @@ class Server(NamedTuple):
     member: Member
     spec: dict[str, Any]
 
+    @property
+    def is_local(self) -> bool:
+        """Whether it is a program to start, and not a URL."""
+        return "command" in self.spec
 
-class Scene(NamedTuple):
+
+class AgentInput(NamedTuple):
     """All that one launch is to show the agent."""
 
     record: Record
     host: Member
+    siblings: list[Member]  # the other members that have a worktree
     brief: str
     servers: list[Server]
-    hooks: list[tuple[Member, dict[str, Any]]]
-    git_paths: list[str]  # what its own sandbox must write for it to commit
-    own_args: Sequence[str]  # from its cmd and from the user
+    hooks: dict[Member, Hooks]
+    git_paths: list[str]  # what the agent's own sandbox has to write for it to commit
+    user_args: Sequence[str]  # the words after --
 
-    @property
-    def siblings(self) -> list[Member]:
-        return [member for member in self.record.members if member.name != self.host.name]
+    def generated_path(self, *parts: str) -> str:
+        """Each host has its own folder, because several agents may run at once."""
+        return os.path.join(self.record.paths.generated, self.host.name, *parts)
 
-    def generated(self, *parts: str) -> str:
-        """Several agents may run at once, from different hosts."""
-        return os.path.join(self.record.generated_dir, self.host.name, *parts)
+    def brief_path_above_host(self, name: str) -> str | None:
+        """A file in the set's folder, for an agent that looks for instructions above its own.
 
-    def has_flag(self, *flags: str) -> bool:
-        return any(arg.partition("=")[0] in flags for arg in self.own_args)
-
-
-class Extras(NamedTuple):
-    args: list[str]
-    env: dict[str, str]
-    files: dict[str, str]  # the brief first
-    first: tuple[str, ...] = ()  # arguments that go before the attached folders
-    skipped: tuple[Server, ...] = ()
+        None if the host's worktree is somewhere else, or if the user has a file of that name.
+        """
+        folder = self.record.paths.folder
+        if not files.is_within(self.host.path, folder):
+            return None
+        path = os.path.join(folder, name)
+        if os.path.lexists(path) and not generated.is_brief(path):
+            return None
+        return path
 
 
-def _plain(scene: Scene) -> Extras:
-    path = scene.generated("brief.md")
-    return Extras([], {"POLY_BRIEF": path}, {path: scene.brief})
+class Additions(NamedTuple):
+    """What an adapter adds to the agent's plain command."""
+
+    brief_path: str
+    files: dict[str, str]  # the content of each file to write, the brief included
+    args: Sequence[str] = ()
+    env: Mapping[str, str] = MappingProxyType({})
+    skipped_servers: Sequence[Server] = ()  # those that this agent cannot be given
+
+
+class Login(NamedTuple):
+    """Where an agent keeps its login, which a sandbox is given a copy of."""
+
+    files: tuple[str, ...] = ()  # below HOME
+    variable_prefixes: tuple[str, ...] = ()
+    folder: str = ""  # the folder below HOME that `folder_variable` moves elsewhere
+    folder_variable: str = ""
+
+
+class ConditionalArgs(NamedTuple):
+    """Arguments that are added for each sibling that has the file."""
+
+    file: str
+    args: tuple[str, ...]
+
+
+def _brief_in_a_variable(given: AgentInput) -> Additions:
+    path = given.generated_path("brief.md")
+    return Additions(path, {path: given.brief}, env={"POLY_BRIEF": path})
+
+
+def _no_leading_args(given: AgentInput, cmd: Sequence[str]) -> list[str]:
+    return []
+
+
+def _no_conversation(folder: str) -> list[str]:
+    return []
 
 
 class Agent(NamedTuple):
     name: str
+
+    # The poly.agent.NAME.* keys set these.
     cmd: tuple[str, ...]
     attach: tuple[str, ...] = ()
+    attach_if_exists: tuple[ConditionalArgs, ...] = ()
     prompt: tuple[str, ...] = ("{prompt}",)
     resume: tuple[str, ...] = ()
     fork: tuple[str, ...] = ()
-    env: tuple[tuple[str, str], ...] = ()
-    attach_if_exists: tuple[tuple[str, ...], ...] = ()
-    extras: Callable[[Scene], Extras] = _plain
-    attach_grants_writing: bool = False  # so references are left out; it can read them anyway
-    host_reads: tuple[str, ...] = ()  # instruction files that it loads by itself
-    sibling_reads: tuple[str, ...] = ()
-    runs: tuple[str, ...] = ()  # what of a sibling's it can be made to run: servers, hooks
-    fork_from: Callable[[str], list[str]] | None = None  # a conversation held in another folder
-    login_files: tuple[str, ...] = ()  # below HOME
-    login_env: tuple[str, ...] = ()  # prefixes of the variables that a sandbox lets in
-    home_variable: tuple[str, str] | None = None  # the variable that moves that folder of HOME
+    env: Mapping[str, str] = MappingProxyType({})
 
-
-def build(
-    agent: Agent, scene: Scene, session: Sequence[str], args: Sequence[str], prompt: str | None
-) -> tuple[Launch, Extras]:
-    """`session` are the arguments that resume or fork."""
-    extras = agent.extras(scene)
-    attached = []
-    for member in scene.siblings:
-        values = {"dir": member.path, "name": member.name}
-        if not (member.reference and agent.attach_grants_writing):
-            attached += expand(agent.attach, values)
-        for name, *words in agent.attach_if_exists:
-            attached += (
-                expand(words, values) if os.path.exists(os.path.join(member.path, name)) else []
-            )
-    subcommand, flags = (session, ()) if session and session[0][0] != "-" else ((), session)
-    argv = [*agent.cmd, *subcommand, *extras.first, *attached, *extras.args, *flags, *args]
-    if prompt:
-        argv += expand(agent.prompt, {"prompt": prompt})
-    values = {
-        "dirs": os.pathsep.join(m.path for m in scene.siblings),
-        "brief": next(iter(extras.files)),
-    }
-    own = {key: expand([value], values)[0] for key, value in agent.env}
-    return Launch(argv, scene.record.environment() | extras.env | own, scene.host.path), extras
+    # Only a built-in agent has its own values for these.
+    additions: Callable[[AgentInput], Additions] = _brief_in_a_variable
+    # The arguments that go before the attached folders.
+    leading_args: Callable[[AgentInput, Sequence[str]], list[str]] = _no_leading_args
+    # The arguments that fork the last conversation held in another folder, if there is one.
+    fork_from: Callable[[str], list[str]] = _no_conversation
+    attach_grants_writing: bool = False  # then references are left out; it can read them anyway
+    host_reads: tuple[str, ...] = ()  # the instruction files that it loads by itself in the host
+    sibling_reads: tuple[str, ...] = ()  # and those that it loads in an attached folder
+    runs_sibling_servers: bool = False
+    runs_sibling_hooks: bool = False
+    login: Login = Login()

@@ -7,79 +7,115 @@ import shlex
 from typing import Any
 
 from gitpolytree import files
-from gitpolytree.agents import sibling_code
-from gitpolytree.agents.base import Agent, Extras, Scene
-from gitpolytree.agents.brief import is_brief
+from gitpolytree.agents import sibling_scripts
+from gitpolytree.agents.base import Additions, Agent, AgentInput, Hooks, Login
+from gitpolytree.sets.model import Member
 
 
-def _settings(scene: Scene, generated: dict[str, str]) -> dict[str, Any]:
-    """One file for all siblings, because only the last --settings counts."""
+def _additions(given: AgentInput) -> Additions:
+    # Each flag is joined to its value by `=`, or else it would also take the words after it.
+    args = []
+
+    # A rules file above the worktree is sent again on resume. A CLAUDE.md would hide AGENTS.md.
+    brief_path = given.brief_path_above_host(".claude/rules/poly.md")
+    if not brief_path:
+        brief_path = given.generated_path("claude", "brief.md")
+        args.append(f"--append-system-prompt-file={brief_path}")
+    contents = {brief_path: given.brief, **sibling_scripts.server_scripts(given)}
+
+    if given.servers:
+        path = given.generated_path("claude", "mcp-config.json")
+        contents[path] = sibling_scripts.mcp_json(given)
+        args.append(f"--mcp-config={path}")
+
+    # There is one file for all siblings, because only the last --settings counts.
+    relay = _HookRelay(given)
+    settings = _access_settings(given)
+    if hooks := relay.all_hooks():
+        settings["hooks"] = hooks
+    if settings:
+        path = given.generated_path("claude", "settings.json")
+        contents |= {**relay.scripts, path: json.dumps(settings, indent=2)}
+        args.append(f"--settings={path}")
+
+    env = {"CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD": "1"}
+    return Additions(brief_path, contents, args, env)
+
+
+class _HookRelay:
+    """Replaces the command of each sibling's hook by a script that runs it in that sibling."""
+
+    def __init__(self, given: AgentInput) -> None:
+        self._given = given
+        self.scripts: dict[str, str] = {}  # by path
+
+    def all_hooks(self) -> Hooks:
+        merged: Hooks = {}
+        for member, hooks in self._given.hooks.items():
+            for event, groups in hooks.items():
+                for group in groups:
+                    relayed = [self._relayed(member, hook) for hook in group.get("hooks", ())]
+                    merged.setdefault(event, []).append(group | {"hooks": relayed})
+        return merged
+
+    def _relayed(self, member: Member, hook: dict[str, Any]) -> dict[str, Any]:
+        if "command" not in hook:
+            return hook
+        path = self._given.generated_path("hooks", f"{member.name}-{len(self.scripts)}.sh")
+        self.scripts[path] = sibling_scripts.hook_script(member, hook)
+        relayed = hook | {"command": shlex.join(["sh", path])}
+        relayed.pop("args", None)
+        return relayed
+
+
+def _access_settings(given: AgentInput) -> dict[str, Any]:
+    """Keep it out of the references, and let it into the git folders that the user has opened."""
     settings: dict[str, Any] = {}
-    for member, hooks in scene.hooks:
-        for event, groups in hooks.items():
-            for group in groups:
-                relayed = []
-                for hook in group.get("hooks", ()):
-                    if "command" in hook:
-                        path = scene.generated("hooks", f"{member.name}-{len(generated)}.sh")
-                        generated[path] = sibling_code.relay(member, hook)
-                        hook = {k: v for k, v in hook.items() if k != "args"} | {
-                            "command": shlex.join(["sh", path])
-                        }
-                    relayed.append(hook)
-                settings.setdefault("hooks", {}).setdefault(event, []).append(
-                    group | {"hooks": relayed}
-                )
     filesystem = {}
-    if references := [member.path for member in scene.record.members if member.reference]:
-        escaped = (re.sub(r"([*?\[\]\\])", r"\\\1", path) for path in references)
-        settings["permissions"] = {"deny": [f"Edit(/{path}/**)" for path in escaped]}
+    references = [member.path for member in (given.host, *given.siblings) if member.reference]
+    if references:
+        settings["permissions"] = {"deny": [_edit_rule(path) for path in references]}
         filesystem["denyWrite"] = references
-    if scene.git_paths:
-        filesystem["allowWrite"] = scene.git_paths
-    return settings | ({"sandbox": {"filesystem": filesystem}} if filesystem else {})
+    if given.git_paths:
+        filesystem["allowWrite"] = given.git_paths
+    if filesystem:
+        settings["sandbox"] = {"filesystem": filesystem}
+    return settings
 
 
-def _extras(scene: Scene) -> Extras:
-    # A rules file above the worktree is sent again on resume; <set>/CLAUDE.md would hide AGENTS.md.
-    path, args = os.path.join(scene.record.path, ".claude", "rules", "poly.md"), []
-    if scene.record.discovered or (os.path.lexists(path) and not is_brief(path)):
-        path = scene.generated("claude", "brief.md")
-        args = [f"--append-system-prompt-file={path}"]
-    generated = {path: scene.brief}
-    # These flags take several values, and would eat what follows unless joined by `=`.
-    servers = sibling_code.standard_config(scene, generated) if scene.servers else None
-    for flag, content in (("mcp-config", servers), ("settings", _settings(scene, generated))):
-        if content:
-            path = scene.generated("claude", f"{flag}.json")
-            generated[path] = json.dumps(content, indent=2)
-            args.append(f"--{flag}={path}")
-    return Extras(args, {"CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD": "1"}, generated)
+def _edit_rule(folder: str) -> str:
+    """A rule is a gitignore pattern, in which an absolute path begins with two slashes."""
+    escaped = re.sub(r"([*?\[\]\\])", r"\\\1", folder)
+    return f"Edit(/{escaped}/**)"
 
 
 def _fork_from(folder: str) -> list[str]:
     home = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
     project = os.path.join(home, "projects", re.sub(r"[^A-Za-z0-9]", "-", folder))
-    sessions = [name for name in files.names_in(project) if name.endswith(".jsonl")]
-    newest = max(
-        sessions, key=lambda name: files.modified(os.path.join(project, name)), default=None
-    )
-    return ["--resume", newest.removesuffix(".jsonl"), "--fork-session"] if newest else []
+    logs = [name for name in files.names_in(project) if name.endswith(".jsonl")]
+    if not logs:
+        return []
+    newest = max(logs, key=lambda name: files.modified(os.path.join(project, name)))
+    return ["--resume", newest.removesuffix(".jsonl"), "--fork-session"]
 
 
-CLAUDE = Agent(
-    "claude",
-    ("claude",),
+AGENT = Agent(
+    name="claude",
+    cmd=("claude",),
     attach=("--add-dir={dir}",),
     prompt=("--", "{prompt} "),  # without the space, a prompt such as `update` runs that subcommand
     resume=("-c",),
     fork=("-c", "--fork-session"),
-    extras=_extras,
+    additions=_additions,
+    fork_from=_fork_from,
     host_reads=("CLAUDE.md", "AGENTS.md"),
     sibling_reads=("CLAUDE.md",),
-    runs=("servers", "hooks"),
-    fork_from=_fork_from,
-    login_files=(".claude/.credentials.json", ".claude.json"),
-    login_env=("ANTHROPIC_", "CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CODE_DISABLE_"),
-    home_variable=("CLAUDE_CONFIG_DIR", ".claude"),
+    runs_sibling_servers=True,
+    runs_sibling_hooks=True,
+    login=Login(
+        files=(".claude/.credentials.json", ".claude.json"),
+        variable_prefixes=("ANTHROPIC_", "CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CODE_DISABLE_"),
+        folder=".claude",
+        folder_variable="CLAUDE_CONFIG_DIR",
+    ),
 )

@@ -2,11 +2,11 @@
 
 import json
 import os
+from collections.abc import Sequence
 
 from gitpolytree import files
-from gitpolytree.agents import sibling_code
-from gitpolytree.agents.base import Agent, Extras, Scene
-from gitpolytree.agents.brief import is_brief
+from gitpolytree.agents import sibling_scripts
+from gitpolytree.agents.base import Additions, Agent, AgentInput, Login, Server
 
 _SANDBOX_FLAGS = (
     "-s",
@@ -15,6 +15,59 @@ _SANDBOX_FLAGS = (
     "--yolo",
     "--dangerously-bypass-approvals-and-sandbox",
 )
+_LONGEST_INLINE_BRIEF = 30_000  # characters, so that it fits in one argument
+_MOST_LOGS_TO_READ = 200
+
+
+def _leading_args(given: AgentInput, cmd: Sequence[str]) -> list[str]:
+    """In a repo that Codex does not trust yet, --add-dir is an error without a sandbox mode."""
+    for word in (*cmd, *given.user_args):
+        if word.partition("=")[0] in _SANDBOX_FLAGS:
+            return []
+    return ["-s", "read-only" if given.host.reference else "workspace-write"]
+
+
+def _additions(given: AgentInput) -> Additions:
+    brief_path = given.brief_path_above_host("AGENTS.override.md")
+    if brief_path:
+        # With the set's folder as the project root, this loads along with the host's AGENTS.md.
+        overridden = files.read_text(os.path.join(given.record.paths.folder, "AGENTS.md"))
+        brief = given.brief + overridden
+        settings = ['project_root_markers=[".poly"]', "project_doc_max_bytes=4194304"]
+    else:
+        brief_path = given.generated_path("codex", "brief.md")
+        brief = given.brief
+        settings = [f"developer_instructions={_toml(brief[:_LONGEST_INLINE_BRIEF])}"]
+
+    skipped = []
+    for server in given.servers:
+        if _would_show_secrets(server):
+            skipped.append(server)
+        else:
+            settings.append(f"mcp_servers.{server.name}={{{_server_table(given, server)}}}")
+
+    args = []
+    for folder in given.git_paths:
+        args += ["--add-dir", folder]
+    for setting in settings:
+        args += ["-c", setting]
+    contents = {brief_path: brief, **sibling_scripts.server_scripts(given)}
+    return Additions(brief_path, contents, args, skipped_servers=skipped)
+
+
+def _would_show_secrets(server: Server) -> bool:
+    """A remote server's settings go on the command line, which other users can read."""
+    if server.is_local:
+        return False
+    return bool(server.spec.get("headers") or sibling_scripts.variables(server))
+
+
+def _server_table(given: AgentInput, server: Server) -> str:
+    if not server.is_local:
+        return f"url={_toml(server.spec['url'])}"
+    program, *args = sibling_scripts.server_command(given, server)
+    passed_on = sibling_scripts.variables(server)
+    return f"command={_toml(program)},args={_toml(args)},env_vars={_toml(passed_on)}"
 
 
 def _toml(value: object) -> str:
@@ -22,66 +75,41 @@ def _toml(value: object) -> str:
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
-def _extras(scene: Scene) -> Extras:
-    record = scene.record
-    # With the set's folder as the project root, this file loads along with the host's AGENTS.md.
-    path = os.path.join(record.path, "AGENTS.override.md")
-    if record.discovered or (os.path.lexists(path) and not is_brief(path)):
-        generated = {scene.generated("codex", "brief.md"): scene.brief}
-        settings = [f"developer_instructions={_toml(scene.brief[:30_000])}"]
-    else:
-        overridden = files.read_text(os.path.join(record.path, "AGENTS.md"))
-        generated = {path: scene.brief + overridden}
-        settings = ['project_root_markers=[".poly"]', "project_doc_max_bytes=4194304"]
-    skipped = []
-    for server in scene.servers:
-        if "command" in server.spec:
-            program, *args = sibling_code.starter(scene, server, generated)
-            passed = sibling_code.variables(server)
-            table = f"command={_toml(program)},args={_toml(args)},env_vars={_toml(passed)}"
-        elif server.spec.get("headers") or sibling_code.variables(server):
-            skipped.append(server)  # its secrets would show in the command line
-            continue
-        else:
-            table = f"url={_toml(server.spec['url'])}"
-        settings.append(f"mcp_servers.{server.name}={{{table}}}")
-    args = [word for folder in scene.git_paths for word in ("--add-dir", folder)]
-    args += [word for setting in settings for word in ("-c", setting)]
-    # In a repo that it does not trust yet, --add-dir is an error without this.
-    mode = "read-only" if scene.host.reference else "workspace-write"
-    first = () if scene.has_flag(*_SANDBOX_FLAGS) else ("-s", mode)
-    return Extras(args, {}, generated, first, (*skipped,))
-
-
 def _fork_from(folder: str) -> list[str]:
     home = os.environ.get("CODEX_HOME") or os.path.expanduser("~/.codex")
-    logs = [
-        e.path for _, e in files.walk(os.path.join(home, "sessions")) if e.name.endswith(".jsonl")
-    ]
-    for log in sorted(logs, key=files.modified, reverse=True)[:200]:
+    found = files.walk(os.path.join(home, "sessions"))
+    logs = [entry.path for _, entry in found if entry.name.endswith(".jsonl")]
+    logs.sort(key=files.modified, reverse=True)
+    for log in logs[:_MOST_LOGS_TO_READ]:
         with open(log, "rb") as file:
-            try:
-                session = json.loads(file.readline())["payload"]
-                if session["cwd"] == folder:
-                    return ["fork", str(session["id"]), "--cd", "."]  # not the old folder
-            except (ValueError, KeyError, TypeError):
-                continue
+            first_line = file.readline()
+        try:
+            session = json.loads(first_line)["payload"]
+            if session["cwd"] == folder:
+                # Without --cd, the copy would work in the old folder.
+                return ["fork", str(session["id"]), "--cd", "."]
+        except (ValueError, KeyError, TypeError):
+            continue
     return []
 
 
-CODEX = Agent(
-    "codex",
-    ("codex",),
+AGENT = Agent(
+    name="codex",
+    cmd=("codex",),
     attach=("--add-dir", "{dir}"),
     prompt=("--", "{prompt}"),
     resume=("resume", "--last"),
     fork=("fork", "--last"),
-    extras=_extras,
+    additions=_additions,
+    leading_args=_leading_args,
+    fork_from=_fork_from,
     attach_grants_writing=True,
     host_reads=("AGENTS.md",),
-    runs=("servers",),
-    fork_from=_fork_from,
-    login_files=(".codex/auth.json",),
-    login_env=("OPENAI_", "CODEX_API_KEY"),
-    home_variable=("CODEX_HOME", ".codex"),
+    runs_sibling_servers=True,
+    login=Login(
+        files=(".codex/auth.json",),
+        variable_prefixes=("OPENAI_", "CODEX_API_KEY"),
+        folder=".codex",
+        folder_variable="CODEX_HOME",
+    ),
 )

@@ -2,33 +2,41 @@
 
 import os
 
-from gitpolytree.agents.base import Agent, Extras, Scene
+from gitpolytree.agents.base import Additions, Agent, AgentInput, Login
 
 
-def _extras(scene: Scene) -> Extras:
-    folder = scene.generated("gemini")
-    generated = {os.path.join(folder, "GEMINI.md"): scene.brief}
-    # The flag splits its value on commas, which a relative path seldom has.
-    paths = [*(member.path for member in scene.siblings), folder]
-    args = [
-        f"--include-directories={os.path.relpath(p, scene.host.path) if ',' in p else p}"
-        for p in paths
-    ]
-    return Extras(args, {}, generated)
+def _additions(given: AgentInput) -> Additions:
+    brief_folder = given.generated_path("gemini")
+    brief_path = os.path.join(brief_folder, "GEMINI.md")
+
+    folders = [sibling.path for sibling in given.siblings]
+    args = []
+    for folder in (*folders, brief_folder):
+        # The flag splits its value on commas, which a relative path seldom has.
+        value = os.path.relpath(folder, given.host.path) if "," in folder else folder
+        args.append(f"--include-directories={value}")
+    return Additions(brief_path, {brief_path: given.brief}, args)
 
 
-GEMINI = Agent(
-    "gemini",
-    ("gemini",),
+AGENT = Agent(
+    name="gemini",
+    cmd=("gemini",),
     prompt=("--prompt-interactive={prompt}",),
     resume=("--resume", "latest"),
-    extras=_extras,
+    additions=_additions,
     host_reads=("GEMINI.md",),
     sibling_reads=("GEMINI.md",),
-    login_files=(
-        ".gemini/oauth_creds.json",
-        ".gemini/google_accounts.json",
-        ".gemini/gemini-credentials.json",
+    login=Login(
+        files=(
+            ".gemini/oauth_creds.json",
+            ".gemini/google_accounts.json",
+            ".gemini/gemini-credentials.json",
+        ),
+        variable_prefixes=(
+            "GEMINI_API_KEY",
+            "GOOGLE_API_KEY",
+            "GOOGLE_GEMINI_",
+            "GOOGLE_CLOUD_PROJECT",
+        ),
     ),
-    login_env=("GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_GEMINI_", "GOOGLE_CLOUD_PROJECT"),
 )

@@ -4,62 +4,72 @@ import json
 import os
 from typing import Any
 
-from gitpolytree.agents import sibling_code
-from gitpolytree.agents.base import Agent, Extras, Scene
+from gitpolytree.agents import sibling_scripts
+from gitpolytree.agents.base import Additions, Agent, AgentInput, Login, Server
 from gitpolytree.errors import UsageError
 
 _CONFIG = "OPENCODE_CONFIG_CONTENT"
-_INHERITED = "POLY_OPENCODE_CONFIG"  # the user's own value, for a launch from inside a launch
+_USERS_CONFIG = "POLY_OPENCODE_CONFIG"  # the user's own value, for a launch from inside a launch
 
 
-def _merged(first: Any, second: Any) -> Any:
-    if isinstance(first, dict) and isinstance(second, dict):
-        return first | {key: _merged(first.get(key), value) for key, value in second.items()}
-    return first + second if isinstance(first, list) and isinstance(second, list) else second
-
-
-def _extras(scene: Scene) -> Extras:
-    brief = scene.generated("opencode", "brief.md")
-    generated = {brief: scene.brief}
-    config: dict[str, Any] = {
-        "instructions": [brief],
-        "permission": {"external_directory": {f"{m.path}/**": "allow" for m in scene.siblings}},
-        "skills": {
-            "paths": [p for m in scene.siblings if os.path.isdir(p := f"{m.path}/.claude/skills")]
-        },
-        "mcp": {},
+def _additions(given: AgentInput) -> Additions:
+    brief_path = given.generated_path("opencode", "brief.md")
+    allowed = {f"{sibling.path}/**": "allow" for sibling in given.siblings}
+    skill_folders = [f"{sibling.path}/.claude/skills" for sibling in given.siblings]
+    ours = {
+        "instructions": [brief_path],
+        "permission": {"external_directory": allowed},
+        "skills": {"paths": [folder for folder in skill_folders if os.path.isdir(folder)]},
+        "mcp": {server.name: _server_entry(given, server) for server in given.servers},
     }
-    for server in scene.servers:
-        if "command" in server.spec:
-            entry = {"type": "local", "command": sibling_code.starter(scene, server, generated)}
-        else:
-            remote = {
-                "type": "remote",
-                "url": server.spec["url"],
-                "headers": server.spec.get("headers", {}),
-            }
-            entry = json.loads(sibling_code.VARIABLE.sub(r"{env:\1}", json.dumps(remote)))
-        config["mcp"][server.name] = entry
-    own = os.environ.get(_INHERITED, os.environ.get(_CONFIG)) or "{}"
+
+    users_text = os.environ.get(_USERS_CONFIG, os.environ.get(_CONFIG)) or "{}"
     try:
-        content = json.dumps(_merged(json.loads(own), config))
+        users = json.loads(users_text)
     except ValueError:
-        raise UsageError(
-            f"{_CONFIG} is not plain JSON, so nothing can be added to it", "mend or unset it"
-        ) from None
-    return Extras([], {_CONFIG: content, _INHERITED: own}, generated)
+        message = f"{_CONFIG} is not plain JSON, so nothing can be added to it"
+        raise UsageError(message, "fix or unset it") from None
+
+    env = {_CONFIG: json.dumps(_merged(users, ours)), _USERS_CONFIG: users_text}
+    contents = {brief_path: given.brief, **sibling_scripts.server_scripts(given)}
+    return Additions(brief_path, contents, env=env)
 
 
-OPENCODE = Agent(
-    "opencode",
-    ("opencode",),
+def _server_entry(given: AgentInput, server: Server) -> Any:
+    if server.is_local:
+        return {"type": "local", "command": sibling_scripts.server_command(given, server)}
+    entry = {"type": "remote", "url": server.spec["url"], "headers": server.spec.get("headers", {})}
+    # opencode writes ${NAME} as {env:NAME}.
+    return json.loads(sibling_scripts.VARIABLE.sub(r"{env:\1}", json.dumps(entry)))
+
+
+def _merged(users: Any, ours: Any) -> Any:
+    if isinstance(users, dict) and isinstance(ours, dict):
+        return users | {key: _merged(users.get(key), value) for key, value in ours.items()}
+    if isinstance(users, list) and isinstance(ours, list):
+        return users + ours
+    return ours
+
+
+AGENT = Agent(
+    name="opencode",
+    cmd=("opencode",),
     prompt=("--prompt={prompt}",),
     resume=("-c",),
     fork=("-c", "--fork"),
-    extras=_extras,
+    additions=_additions,
     host_reads=("AGENTS.md", "CLAUDE.md"),
-    runs=("servers",),
-    login_files=(".local/share/opencode/auth.json",),
-    login_env=("ANTHROPIC_", "OPENAI_", "OPENROUTER_API_KEY", "GEMINI_API_KEY", "OPENCODE_API_KEY"),
-    home_variable=("XDG_DATA_HOME", ".local/share"),
+    runs_sibling_servers=True,
+    login=Login(
+        files=(".local/share/opencode/auth.json",),
+        variable_prefixes=(
+            "ANTHROPIC_",
+            "OPENAI_",
+            "OPENROUTER_API_KEY",
+            "GEMINI_API_KEY",
+            "OPENCODE_API_KEY",
+        ),
+        folder=".local/share",
+        folder_variable="XDG_DATA_HOME",
+    ),
 )

@@ -1,10 +1,14 @@
-"""What a box holds, whichever program builds it."""
+"""What a sandbox holds, whichever program builds it."""
 
+import sys
 from typing import NamedTuple, Protocol
 
-from gitpolytree.model import Launch
+from gitpolytree.config.keys import Network, Sandbox
+from gitpolytree.process import Launch
 
-PROXY_PORT = 3128  # inside a box that has no network of its own
+# The kind for hints to name. The os sandbox is bubblewrap, which only Linux has.
+HAS_OS_SANDBOX = sys.platform == "linux"
+SUGGESTED_KIND = Sandbox.OS if HAS_OS_SANDBOX else Sandbox.DOCKER
 
 
 class Mount(NamedTuple):
@@ -16,60 +20,37 @@ class Mount(NamedTuple):
 
 
 class Cache(NamedTuple):
-    """A package cache of the user's: read through, while writes go nowhere."""
+    """A package cache of the user's. The sandbox reads it, and its own writes are thrown away."""
 
-    variable: str
+    variable: str  # tells the package manager where `home` is
     home: str
-    shared: str
+    shared: str  # `home`, or just the folder in it that holds packages and no credentials
 
 
-class Proxy(NamedTuple):
-    socket: str
-    port: int
-
-
-class Box(NamedTuple):
-    label: str  # the same for every box of one set
-    folder: str  # ours, on the host; the box cannot write it
+class Contents(NamedTuple):
+    label: str  # the same for every sandbox of one set
     home: str
     mounts: list[Mount]
     programs: list[str]  # the host's files and folders that the agent and tools need
-    private: list[str]  # to hide even where a system folder holds them
-    git_dirs: dict[str, str]  # the private git folder of each worktree
+    hidden: list[str]  # private folders, to hide even where a system folder holds them
     caches: list[Cache]
-    network: str
-    proxy: Proxy | None
-    image: str = ""
+    network: Network
+    proxy_socket: str | None  # the only way out, if the network is `allow`
+    seccomp_file: str  # for bubblewrap, at a path that the sandbox cannot write
+    image: str  # for a container
 
     def ordered_mounts(self) -> list[Mount]:
-        """Parents first; where two want one path, the read-only one wins."""
-        by_path = {m.path: m for m in sorted(self.mounts, key=lambda mount: not mount.writable)}
+        """Parents come first. Where two want one path, the read-only one wins."""
+        by_path: dict[str, Mount] = {}
+        for mount in self.mounts:
+            if mount.path not in by_path or not mount.writable:
+                by_path[mount.path] = mount
         return sorted(by_path.values(), key=lambda mount: mount.path.split("/"))
 
 
 class Backend(Protocol):
     def check(self) -> None:
-        """Raise unless it can give its guarantees on this machine."""
+        """Raise unless it can give its guarantees on this machine. Call it before `wrap`."""
 
-    def wrap(self, box: Box, launch: Launch, terminal: bool) -> Launch: ...
-
-
-def proxy_variables(port: int) -> dict[str, str]:
-    names = ("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy")
-    return dict.fromkeys(names, f"http://127.0.0.1:{port}") | {"NODE_USE_ENV_PROXY": "1"}
-
-
-def through_socket(box: Box, launch: Launch) -> Launch:
-    """Inside the box, turn the proxy's socket back into a port, then start the program."""
-    if not box.proxy:
-        return launch
-    listen = f"TCP-LISTEN:{PROXY_PORT},bind=127.0.0.1,reuseaddr,fork"
-    script = (
-        'command -v socat >/dev/null || { echo "git poly: the box has no socat" >&2; exit 127; }\n'
-        f'(cd "$0" && exec socat {listen} UNIX-CONNECT:socket) </dev/null >/dev/null 2>&1 &\n'
-        f"n=0; until grep -q ':{PROXY_PORT:04X} ' /proc/net/tcp || [ $((n += 1)) -gt 300 ]; "
-        "do sleep 0.01; done\n"
-        'exec "$@"'
-    )
-    argv = ["sh", "-c", script, box.proxy.socket.rpartition("/")[0], *launch.argv]
-    return launch._replace(argv=argv, env={**proxy_variables(PROXY_PORT), **launch.env})
+    def wrap(self, contents: Contents, launch: Launch, *, terminal: bool) -> Launch:
+        """The command that runs the launch inside. `terminal` says that it will have one."""

@@ -1,197 +1,208 @@
-"""Bringing a box's work back to the clone, without letting it choose what moves or runs."""
+"""Bringing a sandbox's commits back to the clone, without letting it choose what moves or runs."""
 
-import itertools
-import os
-from os.path import join
-
-from gitpolytree import files, process, text
+from gitpolytree import files, locks, text
 from gitpolytree.errors import PolyError
 from gitpolytree.events import Events
-from gitpolytree.git import layout, refs
-from gitpolytree.git.merged import SANDBOX_REFLOG
-from gitpolytree.git.run import NO_HOOKS, attempt, git
-from gitpolytree.model import Member
-from gitpolytree.sandboxes import confined, private_git
-from gitpolytree.sandboxes.private_git import Synced
+from gitpolytree.git import branches, commits, head, index, reflog, refs, sandboxed
+from gitpolytree.git.handle import Git
+from gitpolytree.sandboxes import agreement, confined, nested_repos, private_git
+from gitpolytree.sandboxes.agreement import Agreement
+from gitpolytree.sets.model import Member
+from gitpolytree.sets.paths import MemberPaths
+
+_MOST_SIDE_BRANCHES = 99
 
 
-def nested_repos(worktree: str) -> list[str]:
-    """The folders below the top that have a `.git`, whose config git would obey there."""
-    found = process.run(["find", ".", "-iname", ".git", "-prune", "-print0"], cwd=worktree)
-    if found.code and "No such file" not in found.err:
-        # A folder that cannot be listed could hide one.
-        process.run(["chmod", "-R", "u+rX", "."], cwd=worktree)
-        found = process.run(["find", ".", "-iname", ".git", "-prune", "-print0"], cwd=worktree)
-    return [path[2:] for path in found.fields if path != "./.git"]
-
-
-def _disarm(member: Member, synced: Synced, events: Events) -> None:
-    for path in nested_repos(member.path):
-        if path not in synced.repos:
-            name = f".git-from-sandbox-{os.urandom(3).hex()}"
-            with files.writable(os.path.dirname(join(member.path, path))):
-                confined.set_aside(member.path, path, name)
-            # Its files must not be committed, and it must not pass for a bare repo either.
-            folder = join(os.path.dirname(path), name)
-            confined.set_aside(member.path, f"{folder}/HEAD", "HEAD.disabled")
-            if files.is_folder(join(member.path, folder)):
-                confined.write(member.path, f"{folder}/.gitignore", "*\n")
-            events.warn(
-                f"{member.name}: the sandbox made a nested repo, "
-                f"whose config git here would obey; {path} is now {name}"
-            )
-
-
-def _adds_gitlinks(clone: str, old: str, new: str) -> bool:
-    commits = git(clone, "rev-list", f"{old}..{new}", "--").out + f"{new} {old}\n".encode()
-    raw = git(
-        clone,
-        "diff-tree",
-        "--stdin",
-        "-r",
-        "-m",
-        "--root",
-        "--ignore-submodules=none",
-        stdin=commits,
-    ).text
-    return any(
-        line[8:14] == "160000" != line[1:7] for line in raw.split("\n") if line.startswith(":")
-    )
-
-
-def _is_free(member: Member, branch: str) -> bool:
-    """A name that hides no branch, tag or remote of the clone."""
-    first = branch.split("/")[0]
-    known = refs.read(
-        member.source,
-        [
-            f"refs/heads/{first}",
-            f"refs/tags/{branch}",
-            f"refs/remotes/{first}",
-            f"refs/remotes/*/{branch}",
-        ],
-    )[0]
-    mine = f"refs/heads/{branch}"
-    clashes = (
-        r
-        for r in known
-        if not r.startswith("refs/heads/") or files.is_within(r, mine) or files.is_within(mine, r)
-    )
-    return (
-        first not in ("refs", "heads", "tags", "remotes")
-        and not refs.OBJECT_ID.fullmatch(branch)
-        and not any(clashes)
-    )
-
-
-def _keep_aside(member: Member, synced: Synced, commit: str, why: str, events: Events) -> Synced:
-    clone = member.source
-    side, old = synced.side, synced.saved
-    if (
-        not side
-        or refs.commit_of(clone, f"refs/heads/{side}") != old
-        or not refs.is_ancestor(clone, old, commit)
-    ):
-        stem = f"{member.branch}-sandbox"
-        names = itertools.chain([stem], (f"{stem}-{n}" for n in range(2, 100)))
-        side, old = (
-            next((name for name in names if _is_free(member, name)), f"sandbox-{commit[:12]}"),
-            "",
-        )
-    refs.move(clone, f"refs/heads/{side}", commit, old, SANDBOX_REFLOG)
-    merge = text.git_command(member.path, "merge", side)
-    events.warn(
-        f"{member.name}: {why}, so the sandbox's commits are on the branch '{side}'; "
-        f"to join them: {merge}"
-    )
-    return synced._replace(saved=commit, side=side)
-
-
-def _follow_rename(member: Member, synced: Synced, name: str, events: Events) -> Synced:
-    branch = layout.current_branch(member.path)
-    if branch != synced.branch or refs.is_base_branch(member, branch):
-        return synced
-    if not _is_free(member, name):
-        events.warn(
-            f"{member.name}: the sandbox renamed its branch to '{name}', which is taken here; "
-            "it keeps its name"
-        )
-        return synced
-    with layout.repo_lock(member.source):
-        git(member.path, "branch", "-m", "--", synced.branch or "", name)
-    return synced._replace(branch=name)
-
-
-def _bring_branch(
-    member: Member, folder: str, synced: Synced, tip: str, running: bool, events: Events
-) -> Synced:
-    clone, worktree = member.source, member.path
-    private_git.import_commit(clone, folder, tip, [synced.head, member.base])
-    if running and _adds_gitlinks(clone, synced.head, tip):
-        events.note(
-            f"{member.name}: the sandbox's commits add a submodule, "
-            "so they come back when its agent exits"
-        )
-        return synced
-    here, branch = refs.commit_of(worktree, "HEAD") or "", layout.current_branch(worktree)
-    renamed_here = (
-        branch and synced.branch and not refs.commit_of(clone, f"refs/heads/{synced.branch}")
-    )
-    elsewhere = branch != synced.branch and not renamed_here
-    if elsewhere or refs.is_base_branch(member, branch) or layout.operation_in(worktree):
-        return _keep_aside(member, synced, tip, "the worktree is not on the set's branch", events)
-    if here != synced.head and refs.is_ancestor(clone, tip, here):
-        return synced._replace(head=tip)
-    if here != synced.head and not refs.is_ancestor(clone, here, tip):
-        return _keep_aside(
-            member, synced, tip, "commits were made both here and in the sandbox", events
-        )
-    # The files are already there. The index follows, and keeps what was staged here.
-    if attempt(
-        worktree, *NO_HOOKS, "read-tree", "-m", "-i", "--no-recurse-submodules", here, tip
-    ).code:
-        return _keep_aside(member, synced, tip, "changes staged here touch the same files", events)
-    refs.move(worktree, "HEAD", tip, here, SANDBOX_REFLOG)
-    attempt(worktree, *NO_HOOKS, "update-index", "-q", "--ignore-submodules", "--refresh")
-    return synced._replace(head=tip)
-
-
-def collect(member: Member, folder: str, running: bool, events: Events) -> None:
-    """`running` says that an agent may still be at work in the box."""
-    private = join(folder, "git")
-    with files.lock(folder):
-        synced = private_git.load(folder)
-        if not synced:
+def collect(member: Member, paths: MemberPaths, events: Events, *, agent_running: bool) -> None:
+    with locks.hold(paths.sandbox):
+        before = agreement.load(paths)
+        if not before:
             return
-        if synced.open:
-            _disarm(member, synced, events)
-            synced = synced._replace(open=running)
-        on, at = private_git.head(private)
-        tip = private_git.branch_tip(private, synced.branch) if synced.branch else at
-        renamed = on if synced.branch and not tip else None
-        tip = tip or at
+        collector = _Collector(member, paths, before, events, agent_running=agent_running)
+        collector.disable_nested_repos()
         try:
-            if not tip:
-                raise PolyError("its git folder is damaged")
-            if tip not in (synced.head, synced.saved):
-                synced = _bring_branch(member, folder, synced, tip, running, events)
-            if renamed and synced.head == tip:
-                synced = _follow_rename(member, synced, renamed, events)
-            if (
-                at
-                and at not in (tip, synced.saved)
-                and not running
-                and not layout.operation(private, unsafe=True)
-            ):
-                private_git.import_commit(member.source, folder, at, [synced.head, member.base])
-                if refs.has_commits(member.source, at, "--not", "--branches", "--remotes"):
-                    synced = _keep_aside(
-                        member, synced, at, "the agent left the set's branch", events
-                    )
+            collector.bring_back()
         except (PolyError, OSError) as error:
-            hint = f"they are kept in {private}; `git poly rm --force` takes that to the trash too"
             raise PolyError(
-                f"the sandbox's commits could not be brought back: {error}", hint
+                f"the sandbox's commits could not be brought back: {error}",
+                f"they are kept in {paths.sandbox_git_dir}; "
+                "`git poly rm --force` takes that to the trash too",
             ) from None
         finally:
-            private_git.save(folder, synced)
+            if collector.agreed != before:
+                agreement.save(paths, collector.agreed)
+
+
+class _Collector:
+    """One look at one member's sandbox. `agreed` is brought up to date after each step."""
+
+    def __init__(
+        self,
+        member: Member,
+        paths: MemberPaths,
+        agreed: Agreement,
+        events: Events,
+        *,
+        agent_running: bool,
+    ) -> None:
+        self.agreed = agreed
+        self._member = member
+        self._clone = member.clone_git
+        self._paths = paths
+        self._events = events
+        self._agent_running = agent_running
+
+    def disable_nested_repos(self) -> None:
+        if self.agreed.needs_scan:
+            nested_repos.disable_new(self._member, self.agreed.users_repos, self._events)
+            self.agreed = self.agreed._replace(needs_scan=self._agent_running)
+
+    def bring_back(self) -> None:
+        private = self._paths.sandbox_git_dir
+        inside = private_git.position(private)
+
+        # If the set's branch is gone in there, it was renamed to the one that HEAD is on.
+        tip = inside.commit
+        new_name = None
+        if self.agreed.branch:
+            if branch_tip := private_git.branch_tip(private, self.agreed.branch):
+                tip = branch_tip
+            else:
+                new_name = inside.branch
+        if not tip:
+            raise PolyError("its git folder is damaged")
+
+        if tip not in (self.agreed.head, self.agreed.side_commit):
+            self._bring_branch(tip)
+        if new_name and self.agreed.head == tip:
+            self._follow_rename(new_name)
+        if inside.commit and inside.commit not in (tip, self.agreed.side_commit):
+            self._bring_other_head(inside.commit)
+
+    def _import(self, commit: str) -> None:
+        incoming = self._paths.sandbox_incoming
+        files.remove_tree(incoming)
+        try:
+            confined.link_objects(self._paths.sandbox_git_dir, incoming)
+            known = [self.agreed.head, self._member.base]
+            sandboxed.import_commit(self._clone, incoming, commit, known)
+        finally:
+            files.remove_tree(incoming)
+
+    def _bring_branch(self, tip: str) -> None:
+        self._import(tip)
+        # Git on the host would look inside a new submodule, which the agent can still write.
+        if self._agent_running and sandboxed.adds_submodule(self._clone, self.agreed.head, tip):
+            self._events.note(
+                f"{self._member.name}: the sandbox's commits add a submodule, "
+                "so they come back when its agent exits"
+            )
+            return
+        if not self._host_is_on_the_branch():
+            self._keep_aside(tip, "the worktree is not on the set's branch")
+            return
+
+        git = self._member.git
+        on_host = refs.commit_of(git, "HEAD") or ""
+        if on_host != self.agreed.head:
+            if commits.is_ancestor(self._clone, tip, on_host):
+                self.agreed = self.agreed._replace(head=tip)
+                return
+            if not commits.is_ancestor(self._clone, on_host, tip):
+                self._keep_aside(tip, "commits were made both here and in the sandbox")
+                return
+
+        # The files are there already, so only the index and the branch have to follow.
+        if not sandboxed.move_index(git, on_host, tip):
+            self._keep_aside(tip, "changes staged here touch the same files")
+            return
+        refs.move(git, "HEAD", tip, old=on_host, why=reflog.SANDBOX_COMMIT)
+        index.refresh(git)
+        self.agreed = self.agreed._replace(head=tip)
+
+    def _host_is_on_the_branch(self) -> bool:
+        """The branch may have been renamed on the host meanwhile."""
+        member = self._member
+        current = head.current_branch(member.path)
+        if member.is_base_branch(current) or head.operation_in(member.path):
+            return False
+        if current == self.agreed.branch:
+            return True
+        if not current or not self.agreed.branch:
+            return False
+        return refs.branch_tip(self._clone, self.agreed.branch) is None
+
+    def _follow_rename(self, new_name: str) -> None:
+        member = self._member
+        current = head.current_branch(member.path)
+        if not current or current != self.agreed.branch or member.is_base_branch(current):
+            return
+        if not _is_free(self._clone, new_name):
+            self._events.warn(
+                f"{member.name}: the sandbox renamed its branch to '{new_name}', "
+                "which is taken here; it keeps its name"
+            )
+            return
+        branches.rename(member.git, current, new_name)
+        self.agreed = self.agreed._replace(branch=new_name)
+
+    def _bring_other_head(self, commit: str) -> None:
+        """Save what the agent committed off the set's branch, once it has finished there."""
+        if self._agent_running or head.operation_by_files(self._paths.sandbox_git_dir):
+            return
+        self._import(commit)
+        if commits.is_on_no_branch(self._clone, commit):
+            self._keep_aside(commit, "the agent left the set's branch")
+
+    def _keep_aside(self, commit: str, reason: str) -> None:
+        """Put the commit on a side branch, because the set's branch cannot take it."""
+        member = self._member
+        if self._side_branch_can_move_to(commit):
+            side_branch = self.agreed.side_branch
+            old = self.agreed.side_commit
+        else:
+            side_branch = self._new_side_branch(commit)
+            old = None
+        ref = f"refs/heads/{side_branch}"
+        refs.move(self._clone, ref, commit, old=old, why=reflog.SANDBOX_COMMIT)
+        self.agreed = self.agreed._replace(side_branch=side_branch, side_commit=commit)
+
+        merge = text.git_command(member.path, "merge", side_branch)
+        self._events.warn(
+            f"{member.name}: {reason}, so the sandbox's commits are on the branch "
+            f"'{side_branch}'; to join them: {merge}"
+        )
+
+    def _side_branch_can_move_to(self, commit: str) -> bool:
+        """Only if it is where we left it, and would lose nothing."""
+        agreed = self.agreed
+        if not agreed.side_branch:
+            return False
+        if refs.branch_tip(self._clone, agreed.side_branch) != agreed.side_commit:
+            return False
+        return commits.is_ancestor(self._clone, agreed.side_commit, commit)
+
+    def _new_side_branch(self, commit: str) -> str:
+        stem = f"{self._member.branch}-sandbox"
+        for number in range(1, _MOST_SIDE_BRANCHES + 1):
+            name = stem if number == 1 else f"{stem}-{number}"
+            if _is_free(self._clone, name):
+                return name
+        return f"sandbox-{commit[:12]}"
+
+
+def _is_free(clone: Git, branch: str) -> bool:
+    """Whether a branch of this name would hide no branch, tag, remote or commit of the clone."""
+    first_part = branch.split("/")[0]
+    if first_part in ("refs", "heads", "tags", "remotes") or refs.OBJECT_ID.fullmatch(branch):
+        return False
+    others = (f"refs/tags/{branch}", f"refs/remotes/{first_part}", f"refs/remotes/*/{branch}")
+    if refs.read(clone, others):
+        return False
+
+    # Git cannot have both a branch `a` and a branch `a/b`.
+    wanted = f"refs/heads/{branch}"
+    for ref in refs.read(clone, [f"refs/heads/{first_part}"]):
+        if files.is_within(ref, wanted) or files.is_within(wanted, ref):
+            return False
+    return True

@@ -1,23 +1,30 @@
-"""Reading and writing in folders that a boxed agent controls. No link is ever followed."""
+"""Reading and writing in folders that a sandboxed agent controls. No link is ever followed.
+
+Each function takes a `root` that the agent cannot replace, and a relative path below it.
+"""
 
 import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-_FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
+_OPEN_FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
+_OPEN_TO_READ = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK  # a named pipe must not block us
+_OPEN_NEW = os.O_WRONLY | os.O_CREAT | os.O_EXCL
 _LONGEST_FILE = 64 << 20
 
 
 @contextmanager
-def _parent(root: str, path: str, create: bool) -> Iterator[int]:
-    descriptor = os.open(root, _FOLDER)
+def _parent(root: str, path: str, *, create: bool = False) -> Iterator[int]:
+    """The descriptor of the folder that holds the path, reached one name at a time."""
+    descriptor = os.open(root, _OPEN_FOLDER)
     try:
         for name in path.split("/")[:-1]:
             if create:
                 with suppress(FileExistsError):
                     os.mkdir(name, dir_fd=descriptor)
-            above, descriptor = descriptor, os.open(name, _FOLDER, dir_fd=descriptor)
+            above = descriptor
+            descriptor = os.open(name, _OPEN_FOLDER, dir_fd=above)
             os.close(above)
         yield descriptor
     finally:
@@ -25,15 +32,13 @@ def _parent(root: str, path: str, create: bool) -> Iterator[int]:
 
 
 def read(root: str, path: str) -> str:
-    """Empty unless it is a plain file."""
-    flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
-    with suppress(OSError), _parent(root, path, create=False) as folder:
-        descriptor = os.open(os.path.basename(path), flags, dir_fd=folder)
+    """The text is empty unless it is a plain file."""
+    with suppress(OSError), _parent(root, path) as folder:
+        descriptor = os.open(os.path.basename(path), _OPEN_TO_READ, dir_fd=folder)
         try:
-            if stat.S_ISREG(os.fstat(descriptor).st_mode):
-                return os.fsdecode(
-                    os.read(descriptor, min(os.fstat(descriptor).st_size, _LONGEST_FILE))
-                )
+            facts = os.fstat(descriptor)
+            if stat.S_ISREG(facts.st_mode):
+                return os.fsdecode(os.read(descriptor, min(facts.st_size, _LONGEST_FILE)))
         finally:
             os.close(descriptor)
     return ""
@@ -42,9 +47,7 @@ def read(root: str, path: str) -> str:
 def write(root: str, path: str, content: str | bytes, modified_ns: int | None = None) -> None:
     draft = f".poly-{os.urandom(6).hex()}"
     with _parent(root, path, create=True) as folder:
-        with open(
-            os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=folder), "wb"
-        ) as file:
+        with open(os.open(draft, _OPEN_NEW, 0o600, dir_fd=folder), "wb") as file:
             file.write(os.fsencode(content))
             file.flush()
             if modified_ns:
@@ -52,23 +55,28 @@ def write(root: str, path: str, content: str | bytes, modified_ns: int | None = 
         os.rename(draft, os.path.basename(path), src_dir_fd=folder, dst_dir_fd=folder)
 
 
-def set_aside(root: str, path: str, new_name: str) -> None:
-    with (
-        suppress(FileNotFoundError, NotADirectoryError),
-        _parent(root, path, create=False) as folder,
-    ):
+def rename(root: str, path: str, new_name: str) -> None:
+    """Give it another name in the same folder, if it is there."""
+    with suppress(FileNotFoundError, NotADirectoryError), _parent(root, path) as folder:
         os.rename(os.path.basename(path), new_name, src_dir_fd=folder, dst_dir_fd=folder)
 
 
 def link_objects(git_dir: str, target: str) -> None:
-    """Give the box's objects a second name in our own folder, without its alternates."""
-    with _parent(git_dir, "objects/.", create=False) as objects:
-        for path, _, names, folder in os.fwalk(".", dir_fd=objects):
-            if path == "./pack" or len(path) == len("./ab"):
-                os.makedirs(os.path.join(target, path), exist_ok=True)
-                for name in names:
-                    linked = os.path.join(target, path, name)
-                    with suppress(FileNotFoundError):
-                        os.link(name, linked, src_dir_fd=folder, follow_symlinks=False)
-                        if not stat.S_ISREG(os.lstat(linked).st_mode) or name == "multi-pack-index":
-                            os.unlink(linked)
+    """Hard-link the loose objects and packs into a folder of ours, leaving out the alternates."""
+    with _parent(git_dir, "objects/.") as objects:
+        for path, _, names, descriptor in os.fwalk(".", dir_fd=objects):
+            holds_loose_objects = len(path) == len("./ab")
+            if not (holds_loose_objects or path == "./pack"):
+                continue
+            os.makedirs(os.path.join(target, path), exist_ok=True)
+            for name in names:
+                if name != "multi-pack-index":
+                    _link_plain_file(descriptor, name, os.path.join(target, path, name))
+
+
+def _link_plain_file(folder: int, name: str, target: str) -> None:
+    """The kind of file is checked on our side, where the agent can no longer swap it."""
+    with suppress(FileNotFoundError):
+        os.link(name, target, src_dir_fd=folder, follow_symlinks=False)
+        if not stat.S_ISREG(os.lstat(target).st_mode):
+            os.unlink(target)

@@ -3,155 +3,101 @@
 import csv
 import io
 import os
+import shutil
 import sys
 
-from gitpolytree import files, process, text
-from gitpolytree.config.settings import Config, xdg
-from gitpolytree.errors import NotFoundError, PolyError, RefusedError
-from gitpolytree.events import Events
-from gitpolytree.model import Launch
-from gitpolytree.sandboxes.base import Box, Mount, through_socket
+from gitpolytree import process, text
+from gitpolytree.config.keys import Network, Sandbox
+from gitpolytree.errors import NotFoundError, PolyError
+from gitpolytree.process import Launch
+from gitpolytree.sandboxes import proxy
+from gitpolytree.sandboxes.base import HAS_OS_SANDBOX, Cache, Contents, Mount
 
-DEFAULT_TEMPLATE = os.path.join(os.path.dirname(__file__), "template")
-_RECIPES = ("Containerfile", "Dockerfile")
 _LABEL = "git-poly.set"
-
-
-def template_folder(name: str) -> str:
-    return os.path.join(xdg("CONFIG", ".config"), "git-poly", "templates", name)
-
-
-def template(config: Config) -> tuple[str, str]:
-    """The chosen template's folder, and the recipe in it."""
-    name = config.get("template")
-    folder = os.path.realpath(template_folder(name) if name else DEFAULT_TEMPLATE)
-    recipe = next((path for r in _RECIPES if os.path.isfile(path := os.path.join(folder, r))), None)
-    if not recipe:
-        hint = f"make it: {text.command('setup', '--template', os.path.basename(name))}"
-        raise NotFoundError(f"the template {files.shorten(folder)} has no Containerfile", hint)
-    return folder, recipe
-
-
-def _mount(mount: Mount) -> str:
-    fields = ["type=bind", f"source={mount.source or mount.path}", f"target={mount.path}"]
-    line = io.StringIO()
-    csv.writer(line, lineterminator="").writerow(fields + ([] if mount.writable else ["readonly"]))
-    return f"--mount={line.getvalue()}"
+_RESTRICT = ("--cap-drop=ALL", "--security-opt=no-new-privileges", "--security-opt=label=disable")
 
 
 class Container:
-    def __init__(self, engine: str) -> None:
-        self.engine = engine
+    def __init__(self, engine: Sandbox) -> None:
+        self._program = engine.value
+        self._is_podman = engine is Sandbox.PODMAN
         self._rootless = False
 
     def check(self) -> None:
-        if not process.which(self.engine):
-            raise NotFoundError(
-                f"{self.engine} is not installed", "install it, or use --sandbox os"
-            )
-        docker = self.engine == "docker"
-        result = process.run(
-            [self.engine, *(["info", "--format={{.SecurityOptions}}"] if docker else ["version"])],
-            timeout=60,
-        )
-        if result.code:
-            raise PolyError(
-                f"{self.engine} is not working:{text.tail(result.err, 3)}",
-                "start it, or use --sandbox os",
-            )
-        self._rootless = "rootless" in result.text if docker else os.getuid() != 0
+        if not shutil.which(self._program):
+            raise NotFoundError(f"{self._program} is not installed", self._hint("install it"))
 
-    def image(
-        self, config: Config, off_limits: list[str], events: Events, build: bool = True
-    ) -> str:
-        """Built only when the template's content is new."""
-        if ready := config.get("image"):
-            return ready
-        folder, recipe = template(config)
-        if folder != os.path.realpath(DEFAULT_TEMPLATE) and any(
-            files.is_within(folder, p) for p in off_limits
-        ):
-            hint = f"keep it outside: {text.command('setup', '--template', 'NAME')}"
-            raise RefusedError(
-                f"the template {files.shorten(folder)} is inside a repo or a set, "
-                "where an agent could edit it",
-                hint,
-            )
-        contents = sorted(
-            (path, entry.path) for path, entry in files.walk(folder) if entry.is_file()
-        )
-        parts = [part for path, full in contents for part in (path, files.read_bytes(full) or b"")]
-        tag = f"localhost/git-poly:{files.digest(*parts)[:16]}"
-        if build and process.run([self.engine, "image", "inspect", tag]).code:
-            events.note(
-                f"building the image from {files.shorten(folder)}; "
-                "this happens only when it changes"
-            )
-            with events.step(self.engine, "building the image"):
-                result = process.run(
-                    [self.engine, "build", "-t", tag, "-f", recipe, folder], merge=True
-                )
-            if result.code:
-                raise PolyError(
-                    f"the image did not build:{text.tail(result.text)}",
-                    f"mend {recipe}, or set poly.image",
-                )
-        return tag
-
-    def wrap(self, box: Box, launch: Launch, terminal: bool) -> Launch:
-        if box.proxy and sys.platform != "linux":
-            raise PolyError(
-                "poly.network=allow works with containers only on Linux", "use --sandbox os"
-            )
-        podman = self.engine == "podman"
-        args = [
-            "run",
-            "--rm",
-            "--interactive",
-            *(["--tty"] if terminal else []),
-            f"--label={_LABEL}={box.label}",
-        ]
-        args += [
-            "--cap-drop=ALL",
-            "--security-opt=no-new-privileges",
-            "--security-opt=label=disable",
-        ]
-        # Whichever user inside is the user outside, so that the files it makes are theirs.
-        if not self._rootless:
-            args.append(f"--user={os.getuid()}:{os.getgid()}")
+        if self._is_podman:
+            result = process.run([self._program, "version"], timeout=60)
+            self._rootless = os.getuid() != 0
         else:
-            args += (
-                ["--userns=keep-id", f"--user={os.getuid()}:{os.getgid()}"]
-                if podman
-                else ["--user=0:0"]
-            )
-        args += ["--http-proxy=false"] if podman else []
-        args += [] if box.network == "open" else ["--network=none"]
-        args += map(_mount, box.ordered_mounts())
-        launch = through_socket(box, launch)
+            argv = [self._program, "info", "--format={{.SecurityOptions}}"]
+            result = process.run(argv, timeout=60)
+            self._rootless = "rootless" in result.text
+        if result.code:
+            message = f"{self._program} is not working:{text.tail(result.err, 3)}"
+            raise PolyError(message, self._hint("start it"))
+
+    def _hint(self, first_choice: str) -> str:
+        other_engine = Sandbox.DOCKER if self._is_podman else Sandbox.PODMAN
+        return f"{first_choice}, or use --sandbox {Sandbox.OS if HAS_OS_SANDBOX else other_engine}"
+
+    def wrap(self, contents: Contents, launch: Launch, *, terminal: bool) -> Launch:
+        launch = proxy.routed_through(contents.proxy_socket, launch)
         env = dict(launch.env)
-        for cache in box.caches if podman and sys.platform == "linux" else ():
-            if not {":", ","} & set(cache.home):
-                args += [f"--tmpfs={cache.home}:mode=1777"] if cache.home != cache.shared else []
-                args.append(f"--volume={cache.shared}:{cache.shared}:O")
-                env[cache.variable] = cache.home
-        # Values stay out of the command line, where other users could read them.
-        args.append(f"--env=HOME={env.pop('HOME')}")
-        args += [f"--env={name}" for name in (*(launch.inherit or ()), *env)]
-        argv = [
-            self.engine,
-            *args,
-            f"--workdir={launch.cwd}",
-            "--entrypoint=",
-            box.image,
-            *launch.argv,
-        ]
+
+        argv = [self._program, "run", "--rm", "--interactive"]
+        if terminal:
+            argv.append("--tty")
+        argv += [f"--label={_LABEL}={contents.label}", *_RESTRICT, *self._user_args()]
+        if self._is_podman:
+            argv.append("--http-proxy=false")
+        if contents.network is not Network.OPEN:
+            argv.append("--network=none")
+        argv += [_mount_arg(mount) for mount in contents.ordered_mounts()]
+
+        for cache in self._usable(contents.caches):
+            if cache.home != cache.shared:
+                argv.append(f"--tmpfs={cache.home}:mode=1777")
+            argv.append(f"--volume={cache.shared}:{cache.shared}:O")
+            env[cache.variable] = cache.home
+
+        # The engine needs the user's own HOME. The other values are handed over in the
+        # environment, because other users can read a command line.
+        argv.append(f"--env=HOME={env.pop('HOME')}")
+        argv += [f"--env={name}" for name in (*(launch.inherit or ()), *env)]
+        argv += [f"--workdir={launch.cwd}", "--entrypoint=", contents.image, *launch.argv]
         return Launch(argv, env, launch.cwd)
 
+    def _user_args(self) -> list[str]:
+        """Run as whichever user inside is the user outside, so that new files are theirs."""
+        own_ids = f"--user={os.getuid()}:{os.getgid()}"
+        if not self._rootless:
+            return [own_ids]
+        if self._is_podman:
+            return ["--userns=keep-id", own_ids]
+        return ["--user=0:0"]
+
+    def _usable(self, caches: list[Cache]) -> list[Cache]:
+        """Only podman on Linux has overlay mounts, and --volume cannot quote a path."""
+        can_overlay = self._is_podman and sys.platform == "linux"
+        if not can_overlay:
+            return []
+        return [cache for cache in caches if ":" not in cache.home and "," not in cache.home]
+
     def remove_all(self, label: str) -> None:
-        found = process.run(
-            [self.engine, "ps", "--all", "--quiet", f"--filter=label={_LABEL}={label}"], timeout=60
-        )
-        if containers := found.text.split():
-            process.run([self.engine, "kill", *containers], timeout=60)
-            process.run([self.engine, "rm", "--force", "--volumes", *containers], timeout=120)
+        """Remove the containers of one set, with their volumes."""
+        listing = [self._program, "ps", "--all", "--quiet", f"--filter=label={_LABEL}={label}"]
+        if containers := process.run(listing, timeout=60).text.split():
+            process.run([self._program, "kill", *containers], timeout=60)
+            process.run([self._program, "rm", "--force", "--volumes", *containers], timeout=120)
+
+
+def _mount_arg(mount: Mount) -> str:
+    """Both engines read the value as a line of CSV."""
+    fields = ["type=bind", f"source={mount.source or mount.path}", f"target={mount.path}"]
+    if not mount.writable:
+        fields.append("readonly")
+    line = io.StringIO()
+    csv.writer(line, lineterminator="").writerow(fields)
+    return f"--mount={line.getvalue()}"

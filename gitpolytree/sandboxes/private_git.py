@@ -1,10 +1,9 @@
-"""A member's private git folder, which is all of git that a box can write.
+"""A checkout's private git dir, which is all of git that a sandbox can write.
 
-The host never runs git in it: its config and hooks are the agent's. Refs are read as text, and
-objects are copied out by the clone's own git, which checks each one.
+The host never runs git in it, because its config and hooks are the agent's. Refs are read and
+written as text, and objects are copied out by the clone's own git, which checks each one.
 """
 
-import json
 import os
 import time
 from os.path import join
@@ -12,147 +11,139 @@ from typing import NamedTuple
 
 from gitpolytree import files
 from gitpolytree.config.settings import Config, xdg
-from gitpolytree.git import layout, refs
-from gitpolytree.git.run import git
+from gitpolytree.git import layout, refs, sandboxed
+from gitpolytree.git.handle import Git
 from gitpolytree.sandboxes import confined
 
-# What shapes the worktree's files; nothing that names a program, a host or a token.
-_CARRIED = """
-core.filemode core.autocrlf core.eol core.symlinks core.ignorecase core.precomposeunicode
-core.sparsecheckout core.sparsecheckoutcone index.sparse extensions.objectformat
-user.name user.email"""
+_FIXED_SETTINGS = {
+    "core.repositoryformatversion": "1",
+    "core.logallrefupdates": "true",
+    "gc.auto": "0",
+}
+# These shape the worktree's files. None of them can name a program, a host or a token.
+_CARRIED_SETTINGS = (
+    "core.autocrlf",
+    "core.eol",
+    "core.filemode",
+    "core.ignorecase",
+    "core.precomposeunicode",
+    "core.sparsecheckout",
+    "core.sparsecheckoutcone",
+    "core.symlinks",
+    "extensions.objectformat",
+    "index.sparse",
+    "user.email",
+    "user.name",
+)
 
 
-class Synced(NamedTuple):
-    """Where host and box last agreed. Kept outside the box."""
+class Position(NamedTuple):
+    """Where a HEAD is."""
 
     branch: str | None
-    head: str
-    saved: str = ""  # the box's commit that was last put on a side branch
-    side: str = ""
-    repos: tuple[str, ...] = ()  # nested repos that were the user's, and read-only in the box
-    open: bool = False  # a box has run since nested repos were last looked for
+    commit: str | None
 
 
-def load(folder: str) -> Synced | None:
-    content = files.read_bytes(join(folder, "synced.json"))
-    return Synced(**json.loads(content)) if content else None
-
-
-def save(folder: str, synced: Synced) -> None:
-    files.refresh(join(folder, "synced.json"), json.dumps(synced._asdict()))
-
-
-def object_folders(worktree: str) -> list[str]:
-    found = [os.path.realpath(join(layout.common_dir(worktree), "objects"))]
-    for folder in found:
-        lines = files.read_text(join(folder, "info", "alternates")).splitlines()
-        others = (os.path.realpath(join(folder, line)) for line in lines if line and line[0] != "#")
-        found += [other for other in others if other not in found and os.path.isdir(other)]
-    return found
-
-
-def _config(config: Config) -> str:
-    def quoted(value: str) -> str:
-        return '"' + value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
-
-    values = {"core.repositoryformatversion": "1", "core.logallrefupdates": "true", "gc.auto": "0"}
-    values |= {key: config.git[key] for key in _CARRIED.split() if key in config.git}
-    lines = [
-        f"[{key.partition('.')[0]}]\n\t{key.partition('.')[2]} = {quoted(v)}"
-        for key, v in values.items()
-    ]
-    # Without its filter, git-crypt's secrets would be committed in the clear. Better to fail.
-    filters = [
-        key[7:-6] for key in config.git if key.startswith("filter.") and key.endswith(".clean")
-    ]
-    lines += [f"[filter {quoted(name)}]\n\trequired = true" for name in filters]
-    return "\n".join(lines) + "\n"
-
-
-def mirror(worktree: str, private: str, config: Config, head: str, branch: str | None) -> None:
-    """Make the private folder show the host's HEAD and index. What else is in it stays."""
-    admin, common = layout.require_git_dir(worktree), layout.common_dir(worktree)
-    os.makedirs(private, exist_ok=True)
-    if not confined.read(private, "HEAD"):
-        os.makedirs(join(private, "refs"), exist_ok=True)
-        confined.write(private, "config", _config(config))
-        confined.write(private, "objects/info/alternates", object_folders(worktree)[0] + "\n")
-        listed = git(
-            worktree,
-            "for-each-ref",
-            "--format=%(objectname) %(refname)",
-            "refs/heads",
-            "refs/remotes",
-            "refs/tags",
-        )
-        confined.write(private, "packed-refs", listed.out)
-    own_ignores = config.git.get(
-        "core.excludesfile", join(xdg("CONFIG", ".config"), "git", "ignore")
-    )
-    excludes = (
-        files.read_text(path)
-        for path in (os.path.expanduser(own_ignores), join(common, "info/exclude"))
-    )
-    confined.write(private, "info/exclude", "\n".join(excludes))
-    shared = [(admin, name) for name in files.names_in(admin) if name.startswith("sharedindex.")]
-    for folder, name in (
-        (common, "shallow"),
-        (common, "info/attributes"),
-        (admin, "info/sparse-checkout"),
-        *shared,
-    ):
-        if content := files.read_bytes(join(folder, name)):
-            confined.write(private, name, content)
-    confined.set_aside(private, "index", f"index.before-{time.time_ns()}")
-    index = join(admin, "index")
-    confined.write(private, "index", files.read_bytes(index) or b"", os.stat(index).st_mtime_ns)
-    if branch:
-        confined.write(private, f"refs/heads/{branch}", f"{head}\n")
-    confined.write(private, "HEAD", f"ref: refs/heads/{branch}\n" if branch else f"{head}\n")
+def position(private: str) -> Position:
+    line = confined.read(private, "HEAD").strip()
+    if refs.OBJECT_ID.fullmatch(line):
+        return Position(branch=None, commit=line)
+    branch = line.removeprefix("ref: refs/heads/")
+    if not refs.is_branch_name(branch):
+        return Position(branch=None, commit=None)
+    return Position(branch, branch_tip(private, branch))
 
 
 def branch_tip(private: str, branch: str) -> str | None:
     ref = f"refs/heads/{branch}"
-    if not (tip := confined.read(private, ref).strip()):
-        packed = confined.read(private, "packed-refs").split("\n")
-        tip = next((line.split(" ")[0] for line in packed if line.endswith(f" {ref}")), "")
+    tip = confined.read(private, ref).strip() or _packed_ref(private, ref)
     return tip if refs.OBJECT_ID.fullmatch(tip) else None
 
 
-def head(private: str) -> tuple[str | None, str | None]:
-    """The box's branch and commit."""
-    line = confined.read(private, "HEAD").strip()
-    if refs.OBJECT_ID.fullmatch(line):
-        return None, line
-    branch = line.removeprefix("ref: refs/heads/")
-    return (branch, branch_tip(private, branch)) if refs.is_branch_name(branch) else (None, None)
+def _packed_ref(private: str, ref: str) -> str:
+    for line in confined.read(private, "packed-refs").split("\n"):
+        object_id, _, name = line.partition(" ")
+        if name == ref:
+            return object_id
+    return ""
 
 
-def import_commit(clone: str, folder: str, commit: str, known: list[str]) -> None:
-    """Copy a commit's new objects from the box into the clone."""
-    stage = join(folder, "incoming")
-    files.remove_tree(stage)
-    try:
-        confined.link_objects(join(folder, "git"), stage)
-        present = [name for name in known if refs.commit_of(clone, name)]
-        revisions = "".join(f"{line}\n" for line in (commit, *(f"^{name}" for name in present)))
-        with open(join(stage, "incoming.pack"), "w+b") as pack:
-            args = ("-c", "pack.useBitmaps=false", "pack-objects", "--revs", "--stdout", "-q")
-            git(clone, *args, env=layout.borrowing(stage), stdin=revisions.encode(), stdout=pack)
-            pack.seek(0)
-            git(clone, "index-pack", "--stdin", "--strict", stdin=pack)
-    finally:
-        files.remove_tree(stage)
-    # Fails unless it is a commit whose history is all in the clone now.
-    git(
-        clone,
-        "rev-list",
-        "--quiet",
-        "--objects",
-        "--missing=allow-promisor",
-        f"{commit}^{{commit}}",
-        "--not",
-        *present,
-        "--",
-    )
+def set_ref(private: str, ref: str, commit: str) -> None:
+    confined.write(private, ref, f"{commit}\n")
+
+
+def mirror(git: Git, private: str, config: Config, on_host: Position) -> None:
+    """Make the private git dir show the checkout's HEAD and index. What else is in it stays."""
+    os.makedirs(private, exist_ok=True)
+    if not confined.read(private, "HEAD"):
+        _create(git, private, config)
+    _copy_rules(git.folder, private, config)
+    _copy_index(layout.require_git_dir(git.folder), private)
+
+    commit = on_host.commit or ""
+    if on_host.branch:
+        set_ref(private, f"refs/heads/{on_host.branch}", commit)
+        confined.write(private, "HEAD", f"ref: refs/heads/{on_host.branch}\n")
+    else:
+        set_ref(private, "HEAD", commit)
+
+
+def _create(git: Git, private: str, config: Config) -> None:
+    os.makedirs(join(private, "refs"), exist_ok=True)
+    confined.write(private, "config", _config_file(config))
+    own_objects = sandboxed.object_folders(git.folder)[0]
+    confined.write(private, "objects/info/alternates", f"{own_objects}\n")
+    confined.write(private, "packed-refs", sandboxed.as_packed_refs(git))
+
+
+def config_value(value: str) -> str:
+    """The value as it stands in a git config file."""
+    escaped = value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
+    return f'"{escaped}"'
+
+
+def _config_file(config: Config) -> str:
+    carried = {key: config.git[key] for key in _CARRIED_SETTINGS if key in config.git}
+    lines = []
+    for key, value in (_FIXED_SETTINGS | carried).items():
+        section, _, name = key.partition(".")
+        lines += [f"[{section}]", f"\t{name} = {config_value(value)}"]
+
+    # Without its filter, git-crypt's secrets would be committed in the clear. It is better to fail.
+    for key in config.git:
+        if key.startswith("filter.") and key.endswith(".clean"):
+            name = key.removeprefix("filter.").removesuffix(".clean")
+            lines += [f"[filter {config_value(name)}]", "\trequired = true"]
+    return "\n".join(lines) + "\n"
+
+
+def _copy_rules(worktree: str, private: str, config: Config) -> None:
+    """What says which files are ignored or checked out, and where a shallow history ends."""
+    own_dir = layout.require_git_dir(worktree)
+    common_dir = layout.common_dir(worktree)
+
+    usual_ignores = join(xdg("CONFIG", ".config"), "git", "ignore")
+    users_ignores = os.path.expanduser(config.git.get("core.excludesfile", usual_ignores))
+    excludes = [files.read_text(users_ignores), files.read_text(join(common_dir, "info/exclude"))]
+    confined.write(private, "info/exclude", "\n".join(excludes))
+
+    _copy_if_present(common_dir, "shallow", private)
+    _copy_if_present(common_dir, "info/attributes", private)
+    _copy_if_present(own_dir, "info/sparse-checkout", private)
+
+
+def _copy_index(git_dir: str, private: str) -> None:
+    for name in files.names_in(git_dir):
+        if name.startswith("sharedindex."):
+            _copy_if_present(git_dir, name, private)
+
+    # The old index may be all that names what the agent staged.
+    confined.rename(private, "index", f"index.before-{time.time_ns()}")
+    # Git compares the index's own time with the files' to tell which entries it can trust.
+    index = join(git_dir, "index")
+    confined.write(private, "index", files.read_bytes(index) or b"", os.stat(index).st_mtime_ns)
+
+
+def _copy_if_present(git_dir: str, name: str, private: str) -> None:
+    if content := files.read_bytes(join(git_dir, name)):
+        confined.write(private, name, content)

@@ -47,7 +47,10 @@ class MemberPaths:
         self.setup_log = f"{state}/setup.log"
         self.sandbox = f"{state}/box"
         self.sandbox_git_dir = f"{state}/box/git"
+        self.sandbox_pointer = f"{state}/box/pointer"  # the `.git` file that a sandbox sees
         self.sandbox_agreement = f"{state}/box/synced.json"
+        self.sandbox_incoming = f"{state}/box/incoming"  # objects on their way to the clone
+        self.sandbox_submodules = f"{state}/box/submodules"
         self.rescued = f"{state}/rescued"  # edits that `sync --abort` copied out
         self.rewrites = f"{state}/rewrites.json"
         self.last_seen = f"{state}/last-seen.json"
@@ -108,11 +111,66 @@ class SetPaths(NamedTuple):
     def sandbox_home(self) -> str:
         return join(self.state, "box", "home")
 
+    @property
+    def sandbox_seccomp(self) -> str:
+        return join(self.state, "box", "seccomp")
+
+    def sandbox_mark(self, kind: str) -> str:
+        """It exists once a sandbox of this kind has run."""
+        return join(self.state, "box", kind)
+
     def worktree(self, member_name: str) -> str:
         return join(self.folder, member_name)
 
     def member(self, member_name: str) -> MemberPaths:
         return MemberPaths(f"{self.state}/members/{member_name}")
+
+
+class EntryPaths(NamedTuple):
+    """One removal in the trash. Each worktree's parts are kept under its name."""
+
+    top: str
+
+    @property
+    def description(self) -> str:
+        return join(self.top, "entry.json")
+
+    @property
+    def description_while_deleting(self) -> str:
+        return join(self.top, "deleting.json")
+
+    @property
+    def size(self) -> str:
+        return join(self.top, "size")
+
+    @property
+    def all_files(self) -> str:
+        return join(self.top, "files")
+
+    @property
+    def set(self) -> SetPaths:
+        """If the whole set was removed: the rest of its folder, and of its private state."""
+        return SetPaths(join(self.top, "folder"), join(self.top, "state"))
+
+    def files(self, name: str) -> str:
+        return join(self.all_files, name)
+
+    def git_dir(self, name: str) -> str:
+        """HEAD, the index, the reflog, submodules and any unfinished operation."""
+        return join(self.top, "git", name)
+
+    def objects(self, name: str) -> str:
+        """An object folder with what the default branch does not hold."""
+        return join(self.top, "objects", name)
+
+    def lfs(self, name: str) -> str:
+        return join(self.top, "lfs", name)
+
+    def scratch(self, name: str) -> str:
+        return join(self.top, "scratch", name)
+
+    def member(self, name: str) -> MemberPaths:
+        return MemberPaths(join(self.top, "members", name))
 
 
 class RootPaths:
@@ -136,6 +194,13 @@ class RootPaths:
         """Its worktrees are wherever the user made them, so its folder holds only our files."""
         state = join(self.found, folder_name(set_name))
         return SetPaths(join(state, "folder"), state)
+
+    def trash_entry(self, name: str) -> EntryPaths:
+        return EntryPaths(join(self.trash, name))
+
+    def handed_over(self, key: str, entry_id: str) -> str:
+        """For the files of a removal that cannot be restored."""
+        return join(self.root, f"files-of-{key}-{entry_id}")
 
     def journal(self, key: str) -> str:
         return join(self.journals, f"{key}.json")

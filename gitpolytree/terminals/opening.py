@@ -1,127 +1,97 @@
-"""Starting a launch in another terminal, by way of a short launcher script."""
+"""Starting a launch in a new window, tab or pane."""
 
 import json
 import os
-import re
-import shlex
-import tempfile
+from typing import NamedTuple
 
 from gitpolytree import files, process, text
 from gitpolytree.errors import PolyError
 from gitpolytree.events import Events
-from gitpolytree.model import Launch, Record
-from gitpolytree.terminals import orca
-from gitpolytree.terminals.table import TERMINALS, Terminal
+from gitpolytree.process import Launch
+from gitpolytree.sets.model import Record
+from gitpolytree.terminals import launcher, orca
+from gitpolytree.terminals.registry import ORCA, TMUX, WARP, Terminal
 
-_PLAIN_PATH = re.compile(r"[A-Za-z0-9_./-]+")
-# These describe the window or shell that we are in, not the new one.
-_OF_THIS_WINDOW = (
-    *(mark.partition("=")[0] for terminal in TERMINALS for mark in terminal.marks),
-    *("COLORTERM", "COLUMNS", "LINES", "PWD", "OLDPWD", "SHLVL", "WINDOWID", "GPG_TTY", "_"),
-    *(
-        "POLY_SUBSHELL",
-        "POLY_CD_FILE",
-        "CLAUDECODE",
-        "BASHOPTS",
-        "SHELLOPTS",
-        "UID",
-        "EUID",
-        "PPID",
-    ),
-)
-_WINDOW_PREFIXES = (
-    "TERM",
-    "TMUX",
-    "ZELLIJ",
-    "KITTY_",
-    "WEZTERM_",
-    "CMUX_",
-    "ITERM_",
-    "KONSOLE_",
-    "ORCA_",
-)
+_LONGEST_TITLE = 40
 
 
-def _write_launcher(launch: Launch) -> str:
-    """Terminals drop the environment and mangle arguments, so the script carries both."""
-    parent = tempfile.gettempdir()
-    descriptor, path = tempfile.mkstemp(
-        ".sh", "git-poly-", parent if _PLAIN_PATH.fullmatch(parent) else "/tmp"
+class _Window(NamedTuple):
+    """The values for the {fields} of a terminal's words. No terminal reads any as syntax."""
+
+    title: str
+    session: str  # groups a team's windows, in terminals that can
+    dir: str
+    line: str
+    distro: str
+
+
+def open_in(terminal: Terminal, record: Record, launch: Launch, events: Events) -> str:
+    """Returns where the launch went, in words."""
+    script = launcher.write(launch)
+    window = _Window(
+        title=text.slug(record.name)[:_LONGEST_TITLE],
+        session="poly-" + text.slug(record.team or record.name)[:_LONGEST_TITLE],
+        dir=launch.cwd if launcher.is_plain(launch.cwd) else "/",  # the script goes there anyway
+        line=f"sh {script}",
+        distro=os.environ.get("WSL_DISTRO_NAME", ""),
     )
-    env = process.environment(launch.env)
-    names = [n for n in env if n.isidentifier() and n.isascii() and n not in _OF_THIS_WINDOW]
-    lines = ['rm -f -- "$0"', "unset POLY_SUBSHELL POLY_CD_FILE"]
-    lines += [
-        f"export {n}={shlex.quote(env[n])}" for n in names if not n.startswith(_WINDOW_PREFIXES)
-    ]
-    lines += [f"cd {shlex.quote(launch.cwd)} || exit", f"exec {shlex.join(launch.argv)}"]
-    with open(descriptor, "wb") as file:
-        file.write(os.fsencode("\n".join(lines) + "\n"))
-    return path
-
-
-def _tmux_session(name: str) -> bool:
-    return process.run(["tmux", "has-session", "-t", f"={name}"]).code == 0
-
-
-def open_in(
-    terminal: Terminal, record: Record, launch: Launch, events: Events, session: str
-) -> str:
-    """Returns where it went, in words. `session` groups windows, in terminals that can."""
-    script = _write_launcher(launch)
-    values = {
-        "title": text.slug(record.name)[:40],
-        "session": f"poly-{text.slug(session)[:40]}",
-        "dir": launch.cwd if _PLAIN_PATH.fullmatch(launch.cwd) else "/",  # the script goes there
-        "line": f"sh {script}",
-        "distro": os.environ.get("WSL_DISTRO_NAME", ""),
-    }
     try:
-        if terminal.name == "orca":
-            orca.open_terminal(
-                terminal.argv[0], record, launch.cwd, values["title"], values["line"], events
-            )
+        if terminal is ORCA:
+            orca.open_terminal(record, launch.cwd, window.title, window.line, events)
         else:
-            _start(terminal, values, launch.cwd)
+            _start(terminal, window, launch.cwd)
     except BaseException:
         files.discard(script)
         raise
-    if terminal.name == "tmux" and not terminal.is_around_us():
-        return f"tmux; see it with: tmux attach -t {values['session']}"
+
+    if terminal is TMUX and not terminal.is_around_us():
+        return f"tmux; see it with: tmux attach -t {window.session}"
     return terminal.name
 
 
-def _start(terminal: Terminal, values: dict[str, str], cwd: str) -> None:
-    words = terminal.words()
-    if terminal.name == "tmux" and not terminal.is_around_us() and _tmux_session(values["session"]):
-        words = (*terminal.argv[:2], "-t", "={session}:", *terminal.argv[2:])
-    if terminal.name == "warp":  # its links cannot carry a command, but a tab's config can
-        pane = {
-            "id": "main",
-            "type": "terminal",
-            "directory": values["dir"],
-            "commands": [values["line"]],
-        }
-        values = values | {"session": f"poly-{values['title']}"}
-        lines = [
-            f'name = "{values["title"]}"',
-            "[[panes]]",
-            *(f"{k} = {json.dumps(v)}" for k, v in pane.items()),
-        ]
-        files.write(
-            os.path.expanduser(f"~/.warp/tab_configs/{values['session']}.toml"),
-            "\n".join(lines) + "\n",
-        )
+def _start(terminal: Terminal, window: _Window, cwd: str) -> None:
+    if terminal is WARP:
+        _write_warp_tab_config(window)
+    words = _tmux_words(window) if terminal is TMUX else terminal.words()
+
     argv = []
     for word in words:
-        argv += values["line"].split() if word == "{cmd}" else text.expand([word], values)
-    if terminal.stays:
-        result = process.early_result(argv, cwd)
+        if word == "{cmd}":
+            argv += window.line.split()
+        else:
+            argv += text.expand([word], window._asdict())
+
+    if terminal.stays_running:
+        result = process.detach_and_check(argv, cwd)
     else:
-        result = process.run(argv, cwd=cwd, session=True, timeout=60)
+        result = process.run(argv, cwd=cwd, own_session=True, timeout=60)
     if result.code:
-        message = (
-            f"{terminal.name} did not open (exit code "
-            f"{result.code}){text.tail(result.err or result.text)}"
+        said = text.tail(result.err or result.text)
+        raise PolyError(
+            f"{terminal.name} did not open (exit code {result.code}){said}",
+            "the set is ready; use --terminal inline to start the agent here",
         )
-        raise PolyError(message, "the set is ready; use --terminal inline to start the agent here")
+
+
+def _tmux_words(window: _Window) -> tuple[str, ...]:
+    """From outside tmux, the first window makes the session and later ones join it."""
+    if TMUX.is_around_us():
+        return TMUX.argv
+    if process.run(["tmux", "has-session", "-t", f"={window.session}"]).code:
+        return TMUX.argv_from_outside
+    program, new_window, *rest = TMUX.argv
+    return (program, new_window, "-t", "={session}:", *rest)
+
+
+def _write_warp_tab_config(window: _Window) -> None:
+    """Warp's links cannot carry a command, but they can name a file that does."""
+    lines = [
+        f'name = "{window.title}"',
+        "[[panes]]",
+        'id = "main"',
+        'type = "terminal"',
+        f"directory = {json.dumps(window.dir)}",
+        f"commands = {json.dumps([window.line])}",
+    ]
+    path = os.path.expanduser(f"~/.warp/tab_configs/poly-{window.title}.toml")
+    files.write(path, "\n".join(lines) + "\n")

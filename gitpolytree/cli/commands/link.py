@@ -1,13 +1,17 @@
+"""`git poly link`."""
+
 import argparse
 
-from gitpolytree.cli import launching, parsing
+from gitpolytree.cli import flags, launching, prompts
 from gitpolytree.cli.console import Console
-from gitpolytree.errors import UsageError
-from gitpolytree.ops.context import Context
+from gitpolytree.ops import link
+from gitpolytree.ops.link import LinkMode, LinkRequest
+from gitpolytree.sets.context import Context
+from gitpolytree.sets.model import Record
 
 
-def arguments(parser: argparse.ArgumentParser) -> None:
-    parsing.add_set(parser)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    flags.add_set(parser)
     parser.add_argument(
         "--team", metavar="TEAM", help="start each of a team's sets in its own window"
     )
@@ -15,44 +19,24 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, ctx: Context, console: Console) -> int:
-    from gitpolytree.ops import launch, link, lookup
+    def pick_set() -> Record:
+        return prompts.pick_sets(ctx, console, "Launch on which set?", several=False)[0]
 
-    options = launching.options_from(args)
-    if args.team:
-        return _team(args, ctx, console)
-    if args.set is None:
-        from gitpolytree.cli import pickers
-
-        record = pickers.sets(ctx, console, "Launch on which set?", several=False)[0]
-    else:
-        record = lookup.find(ctx, args.set)
-    lookup.require_complete(ctx, record)
-    if args.json:
-        from gitpolytree import schema
-
-        console.answer(schema.one(record))
-    if args.print or args.json:
-        launching.show(ctx, console, record, options)
-        return 0
-    launch.check(ctx, record, options)
-    launch.host_of(record, options.host)
-    return launching.start(
-        ctx, console, link.refresh(ctx, record, options) if args.setup else record, options
+    request = LinkRequest(
+        set=args.set,
+        team=args.team,
+        options=launching.options_from(args),
+        setup=args.setup,
+        mode=_mode(args),
     )
+    result = link.run(ctx, request, pick_set=pick_set, send_shell_to=console.send_shell_to)
+    console.answer(link.as_json(result), map(launching.command_line, result.launches))
+    if result.failure:
+        raise result.failure
+    return result.exit_code
 
 
-def _team(args: argparse.Namespace, ctx: Context, console: Console) -> int:
-    from gitpolytree import schema
-    from gitpolytree.ops import link, lookup
-
-    if args.set:
-        raise UsageError("--team and a set's name exclude each other", "give one of them")
-    records, options = lookup.team(ctx, args.team), launching.options_from(args)
-    console.answer({"sets": [schema.describe(record) for record in records]})
-    if not args.json:
-        if args.print:
-            for record in records:
-                launching.show(ctx, console, record, options)
-        else:
-            link.start_team(ctx, records, options, args.setup)
-    return 0
+def _mode(args: argparse.Namespace) -> LinkMode:
+    if args.json:
+        return LinkMode.JSON
+    return LinkMode.PRINT if args.print else LinkMode.START

@@ -1,0 +1,181 @@
+"""Working out how an agent starts on a set. Nothing here writes a file or starts a program."""
+
+import os
+from typing import NamedTuple
+
+from gitpolytree import files, text
+from gitpolytree.agents import brief, command_line, registry
+from gitpolytree.agents.base import Additions, Agent, AgentInput, Server
+from gitpolytree.config.keys import Network, Sandbox
+from gitpolytree.errors import NotFoundError, RefusedError, UsageError
+from gitpolytree.git import layout
+from gitpolytree.launch import offers, sandbox_choice
+from gitpolytree.launch.offers import Offer
+from gitpolytree.launch.options import LaunchOptions
+from gitpolytree.process import Launch
+from gitpolytree.sandboxes.base import SUGGESTED_KIND
+from gitpolytree.sets import lookup
+from gitpolytree.sets.context import Context
+from gitpolytree.sets.model import Health, Member, Record
+from gitpolytree.sets.trust import Trust
+
+
+class LaunchPlan(NamedTuple):
+    launch: Launch  # as it is before a sandbox wraps it
+    files: dict[str, str]  # the content of each file that the launch refers to
+    agent: Agent
+    sandbox: Sandbox
+    summary: list[str]  # what loads from each repo, and what does not
+
+
+def check(ctx: Context, record: Record, options: LaunchOptions, *, must_exist: bool) -> Agent:
+    """Check all that can be known before a worktree exists, and choose the agent.
+
+    `must_exist` says that the agent is about to be started, and so has to be installed.
+    """
+    options.check()
+    sandbox = sandbox_choice.kind_for(ctx, record, options.sandbox)
+    sandbox_choice.require_offered(sandbox)
+
+    name = options.agent or record.agent or ctx.config.get("agent")
+    is_in_the_image = sandbox in sandbox_choice.CONTAINERS
+    agent = registry.choose(ctx.config, name, must_exist=must_exist and not is_in_the_image)
+    _conversation_args(agent, options)
+    return agent
+
+
+def host_of(record: Record, asked: str | None) -> Member:
+    host = lookup.host_named(record, asked) if asked else record.member(record.host)
+    if host and host.health() is Health.OK:
+        return host
+
+    hint = f"repair the set: {text.command('new', record.name)}"
+    others = [member for member in record.writable if member.health() is Health.OK]
+    if others:
+        hint = f"choose another with --host {others[0].name}, or {hint}"
+    name = host.name if host else record.host
+    raise RefusedError(f"the host, {name}, has no worktree in '{record.name}'", hint)
+
+
+def make(
+    ctx: Context, record: Record, options: LaunchOptions, agent: Agent, trust: Trust
+) -> LaunchPlan:
+    """`agent` comes from `check`. `trust` is asked about any code that needs the user's consent."""
+    host = host_of(record, options.host)
+    sandbox = sandbox_choice.kind_for(ctx, record, options.sandbox)
+    sandboxed = sandbox is not Sandbox.NONE
+    members = _healthy_members(ctx, record)
+    if not sandboxed:
+        _check_without_sandbox(ctx, record, members, trust)
+
+    offered = offers.gather(ctx, members, host, agent, trust)
+    instructions = {offer.member.name: offer.instructions for offer in offered}
+    servers: list[Server] = []
+    for offer in offered:
+        servers += offer.servers
+    may_commit = ctx.config.flag("agentCommits") and not sandboxed
+    given = AgentInput(
+        record=record,
+        host=host,
+        siblings=[member for member in members if member.name != host.name],
+        brief=brief.compose(record, instructions, sandboxed=sandboxed),
+        servers=servers,
+        hooks={offer.member: offer.hooks for offer in offered if offer.hooks},
+        git_paths=_paths_for_committing(members) if may_commit else [],
+        user_args=options.args,
+    )
+
+    additions = agent.additions(given)
+    conversation_args = _conversation_args(agent, options)
+    prompt = options.prompt or record.prompt
+    return LaunchPlan(
+        launch=command_line.build(agent, given, additions, conversation_args, prompt),
+        files=additions.files,
+        agent=agent,
+        sandbox=sandbox,
+        summary=[_headline(given, agent, sandbox), *_what_loads(offered, agent, additions)],
+    )
+
+
+def _conversation_args(agent: Agent, options: LaunchOptions) -> list[str]:
+    """The arguments that resume or fork a conversation. For a new one there are none."""
+    if options.fork_from:
+        if args := agent.fork_from(options.fork_from):
+            return args
+        folder = files.shorten(options.fork_from)
+        raise NotFoundError(
+            f"{agent.name} has no conversation in {folder} that can be carried over",
+            "leave out --fork; only claude and codex can fork into another folder",
+        )
+    if options.fork:
+        return _required(agent, "fork", agent.fork)
+    if options.resume:
+        return _required(agent, "resume", agent.resume)
+    return []
+
+
+def _required(agent: Agent, key: str, args: tuple[str, ...]) -> list[str]:
+    if not args:
+        hint = f"if it has, set poly.agent.{agent.name}.{key}"
+        raise UsageError(f"{agent.name} has no way to {key} from its command line", hint)
+    return list(args)
+
+
+def _healthy_members(ctx: Context, record: Record) -> list[Member]:
+    healthy = []
+    for member in record.members:
+        health = member.health()
+        if health is Health.OK:
+            healthy.append(member)
+        else:
+            ctx.events.warn(f"{member.name} is left out: it is {health}; see `git poly doctor`")
+    return healthy
+
+
+def _check_without_sandbox(
+    ctx: Context, record: Record, members: list[Member], trust: Trust
+) -> None:
+    for member in members:
+        if trust.is_stranger(member):
+            link = text.command("link", record.name)
+            raise RefusedError(
+                f"{member.name} is code from a fork, so no agent starts on it without a sandbox",
+                f"read it, then: {link} --trust\n"
+                f"or keep it in a sandbox: {link} --sandbox {SUGGESTED_KIND}",
+            )
+    network = sandbox_choice.network_for(ctx, record)
+    if network is not Network.OPEN:
+        ctx.events.warn(f"poly.network is {network}, but only a sandbox can enforce that")
+
+
+def _paths_for_committing(members: list[Member]) -> list[str]:
+    """Not config and hooks, through which an agent could run code outside its own sandbox."""
+    paths = []
+    for member in members:
+        if member.reference:
+            continue
+        paths.append(layout.require_git_dir(member.path))
+        for name in ("objects", "refs", "logs", "reftable"):
+            shared = os.path.join(layout.common_dir(member.path), name)
+            if os.path.isdir(shared):
+                paths.append(shared)
+    return paths
+
+
+def _headline(given: AgentInput, agent: Agent, sandbox: Sandbox) -> str:
+    parts = [f"{agent.name} in {files.shorten(given.host.path)}"]
+    if given.siblings:
+        parts.append(f"with {text.listing(sibling.name for sibling in given.siblings)}")
+    if sandbox is not Sandbox.NONE:
+        parts.append(f"in the {sandbox} sandbox")
+    return ", ".join(parts)
+
+
+def _what_loads(offered: list[Offer], agent: Agent, additions: Additions) -> list[str]:
+    lines = []
+    for offer in offered:
+        if summary := offer.summary(additions.skipped_servers):
+            lines.append(f"  {offer.member.name}: {summary}")
+    if agent.name not in registry.BUILT_IN:
+        lines.append("  the brief is in the file that $POLY_BRIEF names")
+    return lines

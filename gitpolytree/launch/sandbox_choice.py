@@ -1,0 +1,64 @@
+"""Which sandbox and which network a set gets, and whether this machine can provide them."""
+
+from enum import StrEnum
+from typing import TypeVar
+
+from gitpolytree.config.keys import Network, Sandbox
+from gitpolytree.errors import UsageError
+from gitpolytree.git import layout
+from gitpolytree.sandboxes import proxy
+from gitpolytree.sandboxes.base import HAS_OS_SANDBOX, Backend
+from gitpolytree.sandboxes.bubblewrap import Bubblewrap
+from gitpolytree.sandboxes.container import Container
+from gitpolytree.sets.context import Context
+from gitpolytree.sets.model import Record
+
+CONTAINERS = (Sandbox.DOCKER, Sandbox.PODMAN)
+
+Level = TypeVar("Level", bound=StrEnum)
+
+
+def kind_for(ctx: Context, record: Record, asked: Sandbox | None = None) -> Sandbox:
+    """The flag, or else what `new` was told, or else the strictest that any member wants."""
+    return asked or record.sandbox or _strictest(ctx, record, "sandbox", Sandbox)
+
+
+def network_for(ctx: Context, record: Record) -> Network:
+    return _strictest(ctx, record, "network", Network)
+
+
+def _strictest(ctx: Context, record: Record, key: str, levels: type[Level]) -> Level:
+    """The enum lists its values from the most open to the strictest."""
+    with_a_clone = [member for member in record.members if layout.git_dir(member.clone)]
+    configs = [ctx.config, *ctx.configs_of(with_a_clone)]
+    wanted = [levels(config.get(key)) for config in configs]
+    return max(wanted, key=list(levels).index)
+
+
+def with_sandbox(ctx: Context, record: Record) -> Record:
+    """The record with the sandbox that the config asks for, once that is known to work here."""
+    kind = kind_for(ctx, record)
+    if kind is Sandbox.NONE:
+        return record
+    checked_backend(ctx, record, kind)
+    return record._replace(sandbox=kind)
+
+
+def require_offered(kind: Sandbox) -> None:
+    if kind is Sandbox.OS and not HAS_OS_SANDBOX:
+        hint = "use docker or podman, as the value of --sandbox or poly.sandbox"
+        raise UsageError("the os sandbox exists only on Linux", hint)
+
+
+def make_backend(kind: Sandbox) -> Backend:
+    require_offered(kind)
+    return Container(kind) if kind in CONTAINERS else Bubblewrap()
+
+
+def checked_backend(ctx: Context, record: Record, kind: Sandbox) -> Backend:
+    """Raises unless the sandbox can give all of its guarantees."""
+    backend = make_backend(kind)
+    backend.check()
+    if network_for(ctx, record) is Network.ALLOW:
+        proxy.check(ctx.config.all("allowHost"))
+    return backend

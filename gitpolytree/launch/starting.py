@@ -1,0 +1,116 @@
+"""Starting an agent on a set, or saying what would be started. A launch is best read from here."""
+
+import os
+import shlex
+import shutil
+import signal
+import sys
+from collections.abc import Callable
+from typing import NoReturn
+
+from gitpolytree import files, process
+from gitpolytree.config.keys import Sandbox
+from gitpolytree.launch import plan, shell, steps, windows
+from gitpolytree.launch.options import LaunchOptions
+from gitpolytree.launch.plan import LaunchPlan
+from gitpolytree.launch.sandbox_session import SandboxSession
+from gitpolytree.process import Launch
+from gitpolytree.provision.commands import without_virtualenv
+from gitpolytree.sets import running_agents
+from gitpolytree.sets.context import Context
+from gitpolytree.sets.model import Record
+from gitpolytree.sets.stored import Json
+
+# Asks the user's own shell to go to a folder once we exit, and says whether it will.
+SendShellTo = Callable[[str], bool]
+
+# The agent's exit codes when its terminal has gone, or it was told to stop.
+_TOLD_TO_END = (128 + signal.SIGHUP, 128 + signal.SIGTERM)
+
+
+def start(ctx: Context, record: Record, options: LaunchOptions, send_shell_to: SendShellTo) -> int:
+    """Returns the agent's exit code, or 0 for a new window. The agent may replace this process."""
+    record = ctx.store.with_trust(record)  # its installs may just have run in a sandbox
+    if terminal := windows.terminal_for(ctx, record, options):
+        windows.start_in_window(ctx, record, options, terminal)
+        return 0
+
+    agent = plan.check(ctx, record, options, must_exist=True)
+    planned = plan.make(ctx, record, options, agent, ctx.trust(granted=options.trust))
+    folder = planned.launch.cwd
+    steps.write_files(ctx, record, planned)
+    shell_follows = send_shell_to(folder)
+    steps.run_pre_launch_hooks(ctx, record, options)
+    steps.take_checkpoint(ctx, record)
+    steps.note_launch(ctx, record)
+    for line in planned.summary:
+        ctx.events.note(line)
+
+    subshell = _wants_subshell(ctx, record, options, shell_follows=shell_follows)
+    if subshell and shell.is_around_us():  # our shells never stack
+        subshell = False
+        if not files.is_within(ctx.cwd, folder):
+            ctx.events.note(f"this shell stays where it is; to follow: cd {shlex.quote(folder)}")
+
+    if planned.sandbox is Sandbox.NONE and not subshell:
+        _become_agent(record, planned)
+    code = _run_agent(ctx, record, planned)
+    if subshell and code not in _TOLD_TO_END:
+        shell.enter(ctx.events, record, folder)
+    return code
+
+
+def _wants_subshell(
+    ctx: Context, record: Record, options: LaunchOptions, *, shell_follows: bool
+) -> bool:
+    if not (ctx.events.interactive and sys.stdout.isatty()):
+        return False
+    if options.subshell is not None:
+        return options.subshell
+    if shell_follows:
+        return False
+    if record.subshell is not None:
+        return record.subshell
+    return ctx.config.flag("subshell")
+
+
+def _with_full_path(launch: Launch) -> Launch:
+    """The agent gets another PATH and folder than ours, and must be the one that was checked."""
+    program, *args = launch.argv
+    found = shutil.which(program)
+    return launch._replace(argv=[os.path.abspath(found), *args]) if found else launch
+
+
+def _become_agent(record: Record, planned: LaunchPlan) -> NoReturn:
+    launch = _with_full_path(planned.launch)
+    running_agents.register(record, os.getpid(), planned.agent.name)
+    process.replace(launch.argv, launch.cwd, {**without_virtualenv(), **launch.env})
+
+
+def _run_agent(ctx: Context, record: Record, planned: LaunchPlan) -> int:
+    with SandboxSession(ctx, record, planned.sandbox, planned.agent) as session:
+        launch = planned.launch
+        if not session.is_container:
+            launch = _with_full_path(launch)
+        launch = session.wrap(launch, terminal=os.isatty(0) and sys.stdout.isatty())
+        return process.attach(
+            launch.argv,
+            cwd=launch.cwd,
+            env={**without_virtualenv(), "PWD": launch.cwd, **launch.env},
+            inherit=launch.inherit,
+            on_start=lambda pid: running_agents.register(record, pid, planned.agent.name),
+        )
+
+
+def describe(ctx: Context, record: Record, options: LaunchOptions) -> Launch:
+    """The command for the user to run. What it refers to is made ready, a sandbox included."""
+    agent = plan.check(ctx, record, options, must_exist=False)
+    trust = ctx.trust(granted=options.trust, remember=False)
+    planned = plan.make(ctx, record, options, agent, trust)
+    steps.write_files(ctx, record, planned)
+    with SandboxSession(ctx, record, planned.sandbox, agent) as session:
+        return session.wrap(planned.launch, terminal=os.isatty(0))
+
+
+def as_json(launch: Launch) -> Json:
+    return {"launch": {"argv": launch.argv, "env": dict(launch.env), "cwd": launch.cwd}}

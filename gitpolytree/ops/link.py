@@ -1,0 +1,119 @@
+"""`git poly link`: launch an agent on a set that exists, or on each set of a team."""
+
+from collections.abc import Callable
+from enum import StrEnum
+from typing import NamedTuple
+
+from gitpolytree.access import reading
+from gitpolytree.access.changing import changing
+from gitpolytree.errors import PolyError, UsageError
+from gitpolytree.launch import plan, starting, steps, windows
+from gitpolytree.launch.options import LaunchOptions
+from gitpolytree.launch.starting import SendShellTo
+from gitpolytree.process import Launch
+from gitpolytree.sets import describe, lookup
+from gitpolytree.sets.context import Context
+from gitpolytree.sets.model import Record
+from gitpolytree.sets.stored import Json
+
+
+class LinkMode(StrEnum):
+    """The two that start nothing are named as their flags."""
+
+    START = "start"
+    PRINT = "print"
+    JSON = "json"
+
+
+class LinkRequest(NamedTuple):
+    set: str | None = None
+    team: str | None = None
+    options: LaunchOptions = LaunchOptions()
+    setup: bool = True
+    mode: LinkMode = LinkMode.START
+
+
+class LinkResult(NamedTuple):
+    records: list[Record]
+    launches: list[Launch]  # those that were only described
+    exit_code: int = 0  # the agent's
+    failure: PolyError | None = None  # why a launch could not be described
+
+
+def run(
+    ctx: Context,
+    request: LinkRequest,
+    *,
+    pick_set: Callable[[], Record],
+    send_shell_to: SendShellTo,
+) -> LinkResult:
+    """`pick_set` is called if no set is named. The agent may replace this process."""
+    _check(request)
+    if request.team:
+        return _link_team(ctx, request, lookup.team(ctx, request.team))
+
+    record = pick_set() if request.set is None else lookup.find(ctx, request.set)
+    lookup.require_complete(ctx, record)
+    record = reading.up_to_date(ctx, record)
+    options = request.options
+    if request.mode is not LinkMode.START:
+        return _describe(ctx, [record], options)
+
+    # Mistakes are found before the installs, which can take minutes.
+    plan.check(ctx, record, options, must_exist=True)
+    plan.host_of(record, options.host)
+    windows.terminal_for(ctx, record, options)
+    if request.setup:
+        with changing(ctx, record.key):
+            record = steps.install_what_is_due(ctx, record, options)
+    exit_code = starting.start(ctx, record, options, send_shell_to)
+    return LinkResult([record], [], exit_code)
+
+
+def _check(request: LinkRequest) -> None:
+    options = request.options
+    options.check()
+    if request.team and request.set:
+        raise UsageError("--team and a set's name exclude each other", "give one of them")
+    if request.mode is LinkMode.START:
+        return
+
+    unused = []
+    if options.terminal:
+        unused.append("--terminal")
+    if options.subshell is not None:
+        unused.append("--subshell" if options.subshell else "--no-subshell")
+    if not request.setup:
+        unused.append("--no-setup")
+    if request.team and request.mode is LinkMode.JSON:  # this only lists the team's sets
+        unused += [flag.partition("=")[0] for flag in options.as_flags()]
+        if options.args:
+            unused.append("what follows --")
+    if unused:
+        message = f"{unused[0]} has no effect with --{request.mode}, which launches nothing"
+        raise UsageError(message, "leave one of them out")
+
+
+def _link_team(ctx: Context, request: LinkRequest, records: list[Record]) -> LinkResult:
+    if request.mode is LinkMode.PRINT:
+        return _describe(ctx, records, request.options)
+    if request.mode is LinkMode.START:
+        windows.start_in_windows(ctx, records, request.options, setup=request.setup)
+    return LinkResult(records, [])
+
+
+def _describe(ctx: Context, records: list[Record], options: LaunchOptions) -> LinkResult:
+    launches: list[Launch] = []
+    for record in records:
+        try:
+            launches.append(starting.describe(ctx, record, options))
+        except PolyError as error:
+            return LinkResult(records, launches, failure=error)
+    return LinkResult(records, launches)
+
+
+def as_json(result: LinkResult) -> Json:
+    data: Json = {"sets": [describe.a_set(record) for record in result.records]}
+    if len(result.launches) == 1:
+        data |= starting.as_json(result.launches[0])
+    return data
