@@ -102,6 +102,11 @@ def merge_base(git: Git, one: str, other: str) -> str | None:
     return found.text if found else None
 
 
+def newest_of(git: Git, commit_ids: Iterable[str]) -> list[str]:
+    """Those that are not an ancestor of another."""
+    return command.read(git, "merge-base", "--independent", *commit_ids).lines
+
+
 def is_on_no_branch(git: Git, commit: str, *also_kept: str) -> bool:
     """Whether no branch, remote branch or tag has the commit, nor any of `also_kept`."""
     kept = (*also_kept, "--branches", "--remotes", "--tags")

@@ -63,13 +63,14 @@ def hidden_edits(git: Git, index: Index) -> list[str]:
         elif not entry.skip_worktree:  # a sparse checkout leaves such files out on purpose
             edited.append(path)
 
-    for path, blob in zip(plain_files, _blobs_of(git, plain_files), strict=True):
+    for path, blob in zip(plain_files, blobs_of(git, plain_files), strict=True):
         if blob != index.flagged[path].blob:
             edited.append(path)
     return edited
 
 
-def _blobs_of(git: Git, paths: Sequence[str]) -> list[str]:
+def blobs_of(git: Git, paths: Sequence[str]) -> list[str]:
+    """The blob that `git add` would make of each file."""
     blobs = []
     for start in range(0, len(paths), _PATHS_PER_CALL):
         batch = paths[start : start + _PATHS_PER_CALL]

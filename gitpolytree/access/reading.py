@@ -1,0 +1,38 @@
+"""Opening a set in order to look at it."""
+
+from gitpolytree.history import bases
+from gitpolytree.launch import collect
+from gitpolytree.sets import lookup, member_state
+from gitpolytree.sets.context import Context
+from gitpolytree.sets.model import Record
+
+
+def open_set(ctx: Context, word: str | None) -> Record:
+    record = lookup.find(ctx, word)
+    lookup.require_complete(ctx, record)
+    return up_to_date(ctx, record)
+
+
+def up_to_date(ctx: Context, record: Record) -> Record:
+    """The set with what has happened to it since its record was written.
+
+    That is commits made in its sandbox, branches renamed with plain git, and merged bases.
+    """
+    if record.was_sandboxed:
+        collect.bring_back_commits(ctx, record)
+    present = bases.follow(ctx, member_state.follow_renames(record))
+    remember(ctx, record, present)
+    return present
+
+
+def remember(ctx: Context, stored: Record, present: Record) -> None:
+    """Save what was worked out, since the reflogs that it came from expire. Nobody is waited for."""
+    if present == stored or present.discovered:
+        return
+    if ctx.holds_lock(present.key):
+        ctx.store.save(present)
+        return
+    with ctx.store.lock_if_free(present.key) as is_free:
+        is_settled = is_free and not ctx.store.is_changing(present.key)
+        if is_settled and ctx.store.load(present.key) == stored:
+            ctx.store.save(present)

@@ -1,0 +1,240 @@
+"""Where a member's own work starts, and how far it has got. Every command asks this module.
+
+A commit is the member's own unless its base has it, or once had it. So what a base has lost by
+being rewound, amended or squashed is never taken for our work. Then the start moves past those
+of our commits whose content has reached the base already.
+"""
+
+import re
+from collections.abc import Collection, Sequence
+from enum import StrEnum
+from typing import NamedTuple
+
+from gitpolytree import text
+from gitpolytree.errors import RefusedError
+from gitpolytree.git import commits, layout, reflog, refs, trees
+from gitpolytree.git.commits import Commit
+from gitpolytree.git.handle import Git
+from gitpolytree.history import last_seen, merged
+from gitpolytree.sets.model import Member, Origin, Record
+
+_MAKES_A_COMMIT = re.compile(r"commit|cherry-pick|revert|am\b|(rebase|pull).*\(finish\)")
+_ONLY_ADDS = re.compile(r"commit(?! \(amend\))|.*[Ff]ast-forward$")
+
+
+class Progress(StrEnum):
+    UNTOUCHED = "untouched"
+    OPEN = "open"
+    MERGED = "merged"
+
+
+class Fork(NamedTuple):
+    """How a tip stands to another branch, judged by commits alone."""
+
+    start: str | None  # None if they have no history in common
+    own: list[Commit]  # oldest first
+    dropped: list[Commit]  # in the tip and once in the other branch, but no longer
+    behind: int
+
+
+class OwnWork(NamedTuple):
+    tip: str
+    base: str  # the base's commit, or its last known one if it is gone
+    start: str | None
+    progress: Progress = Progress.UNTOUCHED
+    commits: Sequence[Commit] = ()  # those after the start, oldest first
+    landed: Sequence[Commit] = ()  # ours, but before the start, as the base has their content
+    dropped: Sequence[Commit] = ()
+    behind: int = 0
+    may_conflict: bool = False
+    base_is_gone: bool = False
+    pushed_tip: str | None = None
+
+    @property
+    def ahead(self) -> int:
+        return len(self.commits)
+
+    @property
+    def is_up_to_date(self) -> bool:
+        return not self.behind and not self.dropped
+
+
+def measure(record: Record, member: Member, tip: str) -> OwnWork:
+    """As `compare_with_base`. For a member that is still where we made it, git is not asked."""
+    if tip == member.first_commit == member.base_commit and member.origin is Origin.OWN:
+        return OwnWork(tip, base=tip, start=tip)
+    return compare_with_base(record, member, tip)
+
+
+def compare_with_base(record: Record, member: Member, tip: str) -> OwnWork:
+    git = member.clone_git
+    wanted = (member.base, member.default_branch, member.tracking_ref or "")
+    known = refs.read(git, [ref for ref in wanted if ref.startswith("refs/")])
+    seen = last_seen.read(record, member)
+
+    base = known.get(member.base) if member.base.startswith("refs/") else member.base
+    work = OwnWork(
+        tip,
+        base=base or member.base_commit,
+        start=None,
+        base_is_gone=not base,
+        pushed_tip=known.get(member.tracking_ref or ""),
+    )
+    if not work.base or (work.base_is_gone and not refs.commit_of(git, work.base)):
+        return work._replace(progress=Progress.OPEN)
+
+    earlier = former_tips(git, member.base)
+    if member.base in seen:
+        earlier.append(seen[member.base])
+    fork = _fork_from_base(member, tip, work.base, earlier)
+    work = work._replace(
+        start=fork.start, commits=fork.own, dropped=fork.dropped, behind=fork.behind
+    )
+
+    if not fork.own:
+        has_landed = _has_landed_whole(member, work)
+        return work._replace(progress=Progress.MERGED if has_landed else Progress.UNTOUCHED)
+
+    # A tag or a commit never moves, so work that began on one lands in the default branch.
+    landing_place = work.base
+    if not member.base.startswith("refs/"):
+        landing_place = known.get(member.default_branch, work.base)
+    pushed = work.pushed_tip or seen.get(member.tracking_ref or "")
+    return _judge_by_content(git, work._replace(progress=Progress.OPEN), landing_place, pushed)
+
+
+def former_tips(git: Git, ref: str) -> list[str]:
+    """Where a branch was before each time that it may have been rewritten."""
+    if not ref.startswith("refs/"):
+        return []
+    moves = reflog.read(git, ref)
+    return [move.old for move in moves if move.old and not _ONLY_ADDS.match(move.message)]
+
+
+def made_here(member: Member) -> list[str]:
+    """The tips that came from work on this branch and not from moving it, oldest first."""
+    return [
+        move.new
+        for move in reflog.read(member.clone_git, f"refs/heads/{member.branch}")
+        if _MAKES_A_COMMIT.match(move.message) and not move.message.endswith(f"onto {move.new}")
+    ]
+
+
+def find_fork(git: Git, tip: str, other: str, once_in_other: Collection[str]) -> Fork:
+    only_ours, only_theirs = commits.both_sides(git, tip, other)
+    still_in_other = {other, *(commit.id for commit in only_theirs), *_parents(only_ours)}
+    own = only_ours
+    if only_ours and not still_in_other.issuperset(once_in_other):
+        own = commits.between(git, [tip], [other, *once_in_other])
+
+    own_ids = {commit.id for commit in own}
+    dropped = [commit for commit in only_ours if commit.id not in own_ids]
+    start = _newest_start(git, _parents(own), dropped) if own else tip
+    if all(commit.id != start for commit in dropped):
+        dropped = []  # a later merge of the other branch has already taken their place
+    return Fork(start, own, dropped, behind=len(only_theirs))
+
+
+def _parents(some: Sequence[Commit]) -> set[str]:
+    """The commits that these were built on."""
+    return {name for commit in some for name in commit.parents} - {commit.id for commit in some}
+
+
+def _newest_start(git: Git, candidates: set[str], dropped: Sequence[Commit]) -> str | None:
+    """There are several after the base was merged in."""
+    newest = commits.newest_of(git, sorted(candidates)) if len(candidates) > 1 else [*candidates]
+    dropped_ids = {commit.id for commit in dropped}
+    still_in_base = [name for name in newest if name not in dropped_ids]
+    return next(iter(still_in_base or newest), None)
+
+
+def _fork_from_base(member: Member, tip: str, base: str, earlier: list[str]) -> Fork:
+    git = member.clone_git
+    recorded = [member.base_commit] if member.base_commit else []
+    fork = find_fork(git, tip, base, [*recorded, *earlier])
+    if fork.dropped and not set(made_here(member)).isdisjoint(c.id for c in fork.dropped):
+        # Our commits reached the base and were taken out again. They are still our work.
+        return find_fork(git, tip, base, recorded)
+    return fork
+
+
+def _has_landed_whole(member: Member, work: OwnWork) -> bool:
+    """The branch has no commits that the base lacks. Did it bring work, or only move up?"""
+    if work.tip == member.first_commit and member.origin is Origin.OWN:
+        return False
+    began_at = member.first_commit if member.origin is Origin.OWN else member.base_commit
+    last = next(reversed(made_here(member)), None)
+    if not last and member.origin is not Origin.OWN:
+        last = member.first_commit
+
+    git = member.clone_git
+    if not last or not began_at or not all(refs.commit_of(git, name) for name in (last, began_at)):
+        return False
+    if commits.is_ancestor(git, last, began_at) or not trees.changes(git, began_at, last):
+        return False
+    return merged.holds_all_of(git, last, work.base)
+
+
+def _judge_by_content(git: Git, work: OwnWork, base: str, pushed: str | None) -> OwnWork:
+    if not work.start or (base == work.base and work.is_up_to_date):
+        return work
+
+    if base != work.base and commits.is_ancestor(git, work.tip, base):
+        return work._replace(progress=Progress.MERGED)
+    comparison = merged.compare(git, work.start, work.commits, base)
+    landed = comparison.landed_up_to
+    if landed == work.tip:
+        return work._replace(progress=Progress.MERGED)
+
+    # A reviewer may have added to the pushed branch before it was squashed.
+    if comparison.may_conflict and pushed and _is_merged_with_more(git, work, pushed, base):
+        return work._replace(progress=Progress.MERGED)
+
+    work = work._replace(may_conflict=comparison.may_conflict)
+    if not landed or base != work.base:
+        return work
+    later = {commit.id for commit in commits.between(git, [work.tip], [landed])}
+    return work._replace(
+        start=landed,
+        commits=[commit for commit in work.commits if commit.id in later],
+        landed=[commit for commit in work.commits if commit.id not in later],
+    )
+
+
+def _is_merged_with_more(git: Git, work: OwnWork, pushed: str, base: str) -> bool:
+    if pushed == work.tip or not refs.commit_of(git, pushed):
+        return False
+    return commits.is_ancestor(git, work.tip, pushed) and merged.holds_all_of(git, pushed, base)
+
+
+def purged(member: Member, work: OwnWork) -> Sequence[Commit]:
+    """The commits that the base has dropped with their content, and that the branch builds on."""
+    if not work.dropped or work.base_is_gone:
+        return ()
+    git, last = member.clone_git, work.dropped[-1].id
+    if layout.is_shallow(member.clone) and not commits.merge_base(git, last, work.base):
+        return ()  # a shallow fetch has only cut the history between the two
+    return () if merged.holds_all_of(git, last, work.base) else work.dropped
+
+
+def require_start(record: Record, member: Member, work: OwnWork) -> str:
+    if work.start:
+        return work.start
+    if work.base_is_gone:
+        raise base_is_gone(record, member)
+    message = f"it has no history in common with {refs.short(member.base)}"
+    if layout.is_shallow(member.clone):
+        deepen = text.git_command(member.clone, "fetch", "--unshallow")
+        raise RefusedError(f"{message}, because the clone is shallow", f"fetch the rest: {deepen}")
+    raise RefusedError(message, f"give it another base: {onto_command(record, member)}")
+
+
+def onto_command(record: Record, member: Member) -> str:
+    return text.command("sync", record.name, "-r", member.name, "--onto", "BASE")
+
+
+def base_is_gone(record: Record, member: Member) -> RefusedError:
+    problem = f"its base {refs.short(member.base)} is gone" if member.base else "it has no base"
+    if member.default_branch and member.default_branch != member.base:
+        problem += f", and {refs.short(member.default_branch)} does not have its content"
+    return RefusedError(problem, f"name the new base: {onto_command(record, member)}")

@@ -1,0 +1,197 @@
+"""Deciding how each member catches up with its base or its remote branch. Nothing changes here."""
+
+from collections.abc import Sequence
+
+from gitpolytree import text
+from gitpolytree.errors import RefusedError
+from gitpolytree.git import commits, merging, refs
+from gitpolytree.git.commits import Commit
+from gitpolytree.history import in_the_way, merged, own_work, pushed_branch
+from gitpolytree.history.own_work import OwnWork, Progress
+from gitpolytree.history.pushed_branch import Relation
+from gitpolytree.history.stopped_sync import Action, Move
+from gitpolytree.sets.member_state import MemberState
+from gitpolytree.sets.model import Member, Record
+from gitpolytree.sets.repo_view import Base
+
+
+def require_ready(record: Record, state: MemberState, *, sync_is_stopped: bool) -> None:
+    hint = "finish it first"
+    if sync_is_stopped:
+        go_on = text.command("sync", record.name, "--continue")
+        hint = f"go on with `{go_on}`, or take it back with --abort"
+    state.require_no_operation(hint)
+    require_committed(record, state)
+    state.require_own_branch()
+
+
+def require_committed(record: Record, state: MemberState) -> None:
+    if dirty := state.changes.tracked:
+        commit = text.command("commit", "--set", record.name, "-a", "-m", "MESSAGE")
+        message = f"uncommitted changes in {text.listing(dirty, 3)}"
+        raise RefusedError(message, f"commit them first: {commit}")
+
+
+def _no_move(member: Member, tip: str, onto: str, onto_ref: str) -> Move:
+    return Move(
+        name=member.name,
+        branch=member.branch,
+        action=Action.CURRENT,
+        before=tip,
+        start=tip,
+        onto=onto,
+        onto_ref=onto_ref,
+        old_base=member.base,
+        old_base_commit=member.base_commit,
+    )
+
+
+def _checked(member: Member, move: Move, action: Action, remarks: Sequence[str] = ()) -> Move:
+    move = move._replace(action=action, remarks=tuple(remarks))
+    in_the_way.refuse_for_move(member, move)
+    return move
+
+
+def _named(what: str, some: Sequence[Commit]) -> list[str]:
+    """A remark that lists these commits, if there are any."""
+    if not some:
+        return []
+    return [f"{what}:{text.indented([str(commit) for commit in some], 10)}"]
+
+
+def plan_sync(
+    record: Record, state: MemberState, *, merge: bool, new_base: Base | None = None
+) -> Move:
+    member, tip = state.member, state.changes.head or ""
+    work = own_work.compare_with_base(record, member, tip)
+    if new_base and new_base.ref != member.base:
+        work = _against_new_base(record, member, work, new_base)
+    elif work.base_is_gone:
+        raise own_work.base_is_gone(record, member)
+
+    move = _no_move(member, tip, work.base, new_base.ref if new_base else member.base)
+    if work.is_up_to_date:
+        return move
+    if work.progress is Progress.MERGED and work.commits:
+        return move._replace(action=Action.MERGED)
+
+    move = move._replace(start=own_work.require_start(record, member, work))
+    if member.reference:
+        if work.commits:
+            hint = f"keep them first: {text.git_command(member.path, 'branch', 'NAME')}"
+            raise RefusedError("the reference has commits of its own", hint)
+        return _checked(member, move, Action.CHECKOUT)
+
+    base_name = refs.short(move.onto_ref)
+    purged = own_work.purged(member, work)
+    reason = None if merge else _reason_to_merge(record, member, work, must_purge=bool(purged))
+    if not (merge or reason) or not work.commits:
+        remarks = _named(f"left out, as {base_name} does not have them now", purged)
+        remarks += _named(f"already in {base_name}", work.landed)
+        return _checked(member, move, Action.REBASE, remarks)
+
+    remarks = [f"merged and not rebased, because {reason}"] if reason else []
+    remarks += _named(
+        f"{base_name} does not have these now, so the merge takes their changes out, "
+        "but they stay in the branch's history",
+        purged,
+    )
+    return _checked(member, move, Action.MERGE, remarks)
+
+
+def _against_new_base(record: Record, member: Member, work: OwnWork, base: Base) -> OwnWork:
+    """As with `git rebase --onto`, what came from the old base is not the member's own."""
+    old_start = commits.merge_base(member.clone_git, work.tip, work.base) if work.base else None
+    if work.dropped:
+        old_start = work.dropped[-1].id
+    rebased = member._replace(base=base.ref, base_commit=old_start or "")
+    return own_work.compare_with_base(record, rebased, work.tip)
+
+
+def _reason_to_merge(
+    record: Record, member: Member, work: OwnWork, *, must_purge: bool
+) -> str | None:
+    """Why rebasing would lose something or pull the ground from under someone, if it would.
+
+    Only a rebase gets commits that the base has purged out of the branch, so then less counts.
+    """
+    merges = [commit.id for commit in work.commits if commit.is_merge]
+    if merges and (not must_purge or merging.have_edits(member.git, merges)):
+        return "it has merged before"
+    if _has_commits_of(member, work.commits, member.default_branch):
+        return f"it holds commits of {refs.short(member.default_branch)}"
+
+    if work.pushed_tip:
+        theirs = pushed_branch.compare(record, member, work, work.pushed_tip)
+        if theirs.relation is Relation.REMOTE_IS_NEWER and theirs.incoming:
+            return "others have pushed to it"
+
+    elsewhere = pushed_branch.pushed_from_elsewhere(member)
+    shared = [commit for commit in work.commits if commit.id in elsewhere]
+    if shared and not must_purge:
+        return "it holds commits that others pushed"
+    if work.pushed_tip:
+        unpushed = commits.between(member.clone_git, [work.tip], [work.pushed_tip, work.base])
+        shared += [commit for commit in work.commits if commit not in unpushed]
+    if pushed_branch.by_other_people(member, shared):
+        return "it holds commits that others pushed"
+    return None
+
+
+def _has_commits_of(member: Member, own: Sequence[Commit], ref: str) -> bool:
+    if not own or not ref:
+        return False
+    not_there = {commit.id for commit in commits.between(member.clone_git, [own[-1].id], [ref])}
+    return any(commit.id not in not_there for commit in own)
+
+
+def plan_pull(record: Record, state: MemberState) -> Move:
+    """Put the commits that are not pushed on top of the remote's branch."""
+    member, tip = state.member, state.changes.head or ""
+    work = own_work.compare_with_base(record, member, tip)
+    ref, theirs = member.tracking_ref or "", work.pushed_tip
+    move = _no_move(member, tip, theirs or tip, ref)._replace(is_pull=True)
+    if not theirs:
+        return move
+
+    pushed = pushed_branch.compare(record, member, work, theirs)
+    if pushed.relation is Relation.REWRITTEN_AND_NEWER:
+        raise RefusedError(
+            f"it was rewritten here, so pulling would bring its old commits back from "
+            f"{refs.short(ref)}",
+            f"take only the new ones: {pick_command(member, pushed.incoming)}",
+        )
+    if pushed.relation is Relation.COMMITS_DROPPED and not pushed.ahead:
+        return _checked(member, move, Action.MERGE)
+    if pushed.relation is not Relation.REMOTE_IS_NEWER:
+        return move
+
+    fork = fork_from_pushed(member, tip, theirs)
+    if not fork.start:
+        message = f"it has no history in common with {refs.short(ref)}"
+        raise RefusedError(message, "give this branch another name: git poly rename NEW")
+    move = move._replace(start=fork.start)
+    remarks = _named(f"left out, as {refs.short(ref)} does not have them now", fork.dropped)
+    has_merged = any(commit.is_merge for commit in fork.own)
+    if has_merged or _has_commits_of(member, fork.own, member.base):
+        return _checked(member, move, Action.MERGE, remarks)
+    return _checked(member, move, Action.REBASE, remarks)
+
+
+def fork_from_pushed(member: Member, tip: str, theirs: str) -> own_work.Fork:
+    earlier = own_work.former_tips(member.clone_git, member.tracking_ref or "")
+    return own_work.find_fork(member.clone_git, tip, theirs, earlier)
+
+
+def pull_keeps_everything(member: Member, tip: str, theirs: str) -> bool:
+    """False if someone has forced the remote's branch, and dropped commits that we still have."""
+    git = member.clone_git
+    dropped = fork_from_pushed(member, tip, theirs).dropped
+    if pushed_branch.have_new_forms(dropped, commits.between(git, [theirs], [tip])):
+        return True
+    return merged.holds_all_of(git, dropped[-1].id, theirs)
+
+
+def pick_command(member: Member, some: Sequence[Commit]) -> str:
+    names = [commit.id[:12] for commit in some if not commit.is_merge]
+    return text.git_command(member.path, "cherry-pick", "--keep-redundant-commits", *names)
