@@ -1,150 +1,178 @@
-"""Tab completion, through argcomplete. An argument's metavar says what completes it."""
+"""Tab completion, through argcomplete. An argument's metavar says what completes it.
+
+This runs at every Tab, so each completer imports only what it needs.
+"""
 
 import argparse
 import os
 from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
-from argcomplete.completers import DirectoriesCompleter
+from argcomplete.completers import DirectoriesCompleter, SuppressCompleter
 from argcomplete.finders import CompletionFinder
 
+from gitpolytree import files, parallel
 from gitpolytree.cli import parsing
-from gitpolytree.cli.table import COMMANDS
+from gitpolytree.cli.command_list import COMMANDS
+from gitpolytree.config import repos
+from gitpolytree.errors import EXPECTED
+from gitpolytree.events import Events
+from gitpolytree.git import refs
+from gitpolytree.git.handle import Git
+from gitpolytree.sets import lookup
+from gitpolytree.sets.context import Context
+from gitpolytree.sets.model import Record
 
-if TYPE_CHECKING:
-    from gitpolytree.ops.context import Context
+Candidates = Mapping[str, str] | Iterable[str]  # a mapping also gives each a description
 
-Candidates = Mapping[str, str] | Iterable[str]
-
-
-def _sets(ctx: "Context", args: argparse.Namespace) -> Candidates:
-    from gitpolytree.ops import lookup
-
-    records = lookup.recorded(ctx)[0]
-    records += lookup.discovered(ctx, records)
-    members = {
-        record.name: ", ".join(member.name for member in record.members[:8]) for record in records
-    }
-    return {r.branch: f"branch of {r.name}" for r in records} | members
+_MOST_NAMES = 8  # in a description
+_MOST_REPOS = 20  # that are asked for their branches
+_MOST_REMOVED = 100
 
 
-def _repos(ctx: "Context", args: argparse.Namespace) -> Candidates:
-    from gitpolytree import files
-    from gitpolytree.config import repos
+class Typed(NamedTuple):
+    """What is on the command line so far."""
 
-    config = ctx.config
-    groups = {
-        f"@{name}": ", ".join(config.all("repo", "group", name))
-        for name in config.subjects("group")
-    }
-    return {repo.name: files.shorten(repo.path) for repo in repos.known(config)} | groups
+    args: argparse.Namespace
+    prefix: str  # of the word under the cursor
 
 
-def _members(ctx: "Context", args: argparse.Namespace) -> Candidates:
-    from gitpolytree.ops import lookup
-
-    named = getattr(args, "set", None) or next(iter(getattr(args, "sets", None) or ()), None)
-    record = (
-        lookup.find(ctx, named)
-        if named
-        else None
-        if hasattr(args, "existing")
-        else lookup.current(ctx)
-    )
-    return [member.name for member in record.members] if record else _repos(ctx, args)
+def _member_names(record: Record) -> str:
+    return ", ".join(member.name for member in record.members[:_MOST_NAMES])
 
 
-def _branches(ctx: "Context", args: argparse.Namespace) -> Candidates:
-    from gitpolytree import parallel
-    from gitpolytree.config import repos
-    from gitpolytree.git import refs
-
-    found = parallel.attempt_all(
-        lambda repo: refs.branch_names(repo.path, args.prefix),
-        repos.known(ctx.config)[:20],
-        ctx.jobs,
-    )
-    return {name for names in found if isinstance(names, set) for name in names}
+def _named_set(typed: Typed) -> str | None:
+    if several := getattr(typed.args, "sets", None):
+        return str(several[0])
+    return getattr(typed.args, "set", None) or getattr(typed.args, "set_option", None)
 
 
-def _new_names(ctx: "Context", args: argparse.Namespace) -> Candidates:
-    return _branches(ctx, args) if args.existing else _sets(ctx, args)
+def _sets(ctx: Context, typed: Typed) -> Candidates:
+    records = lookup.every_set(ctx).records
+    by_branch = {record.branch: f"branch of {record.name}" for record in records}
+    by_name = {record.name: _member_names(record) for record in records}
+    return by_branch | by_name
 
 
-def _trashed(ctx: "Context", args: argparse.Namespace) -> Candidates:
-    from gitpolytree.sets.trash import entry
-
-    return {
-        e.record.name: ", ".join(item.name for item in e.items[:8])
-        for e in reversed(entry.stowed(ctx.store, 100)[0])
-    }
+def _repos(ctx: Context, typed: Typed) -> Candidates:
+    found = {repo.name: files.shorten(repo.path) for repo in repos.known(ctx.config)}
+    for group in ctx.config.subjects("group"):
+        found[f"@{group}"] = ", ".join(ctx.config.all("repo", "group", group))
+    return found
 
 
-def _teams(ctx: "Context", args: argparse.Namespace) -> Candidates:
-    from gitpolytree.ops import lookup
-
-    return {record.team for record in lookup.recorded(ctx)[0] if record.team}
-
-
-def _agents(ctx: "Context", args: argparse.Namespace) -> Candidates:
-    from gitpolytree.agents import table
-
-    return table.names(ctx.config)
+def _repos_with_base(ctx: Context, typed: Typed) -> Candidates:
+    repo, colon, base = typed.prefix.rpartition(":")
+    if not colon:
+        return _repos(ctx, typed)
+    return [f"{repo}:{branch}" for branch in _branches(ctx, typed._replace(prefix=base))]
 
 
-def _terminals(ctx: "Context", args: argparse.Namespace) -> Candidates:
-    from gitpolytree.terminals import table
+def _members(ctx: Context, typed: Typed) -> Candidates:
+    if typed.args.command == "new":  # its set does not exist yet
+        return _repos(ctx, typed)
+    word = _named_set(typed)
+    record = lookup.find(ctx, word) if word else lookup.current(ctx)
+    return [member.name for member in record.members] if record else _repos(ctx, typed)
 
-    return table.NAMES
+
+def _branches(ctx: Context, typed: Typed) -> Candidates:
+    def branches_of(repo: repos.Repo) -> set[str]:
+        return refs.branch_names(Git.at(repo.path), typed.prefix)
+
+    found = parallel.for_each(branches_of, repos.known(ctx.config)[:_MOST_REPOS], ctx.jobs)
+    return set[str]().union(*found.done.values())
 
 
-_BY_METAVAR: dict[str, Callable[["Context", argparse.Namespace], Candidates]] = {
+def _new_names(ctx: Context, typed: Typed) -> Candidates:
+    return _branches(ctx, typed) if typed.args.existing else _sets(ctx, typed)
+
+
+def _removed_sets(ctx: Context, typed: Typed) -> Candidates:
+    from gitpolytree.sets.trash.entry import in_trash  # noqa: PLC0415
+
+    found: dict[str, str] = {}
+    for entry in in_trash(ctx.store, _MOST_REMOVED).entries:
+        members = ", ".join(item.name for item in entry.members[:_MOST_NAMES])
+        found.setdefault(entry.record.name, members)
+    return found
+
+
+def _checkpoints(ctx: Context, typed: Typed) -> Candidates:
+    from gitpolytree.sets.checkpoints.log import listed  # noqa: PLC0415
+
+    record = lookup.find(ctx, _named_set(typed))
+    return {str(checkpoint.id): checkpoint.reason for checkpoint in listed(record)}
+
+
+def _teams(ctx: Context, typed: Typed) -> Candidates:
+    return {record.team for record in lookup.recorded(ctx).records if record.team}
+
+
+def _agents(ctx: Context, typed: Typed) -> Candidates:
+    from gitpolytree.agents import registry  # noqa: PLC0415
+
+    return registry.names(ctx.config)
+
+
+def _terminals(ctx: Context, typed: Typed) -> Candidates:
+    from gitpolytree.terminals import registry  # noqa: PLC0415
+
+    return registry.NAMES
+
+
+def _commands(ctx: Context, typed: Typed) -> Candidates:
+    return {name: command.summary for name, command in COMMANDS.items()}
+
+
+_BY_METAVAR: dict[str, Callable[[Context, Typed], Candidates]] = {
     "SET": _sets,
     "NAME": _new_names,
-    "REPO[:BASE]": _repos,
-    "REPO[:REV]": _repos,
+    "REPO[:BASE]": _repos_with_base,
+    "REPO[:REV]": _repos_with_base,
     "MEMBER": _members,
     "REF": _branches,
-    "REMOVED": _trashed,
+    "REMOVED": _removed_sets,
+    "CHECKPOINT": _checkpoints,
     "TEAM": _teams,
     "AGENT": _agents,
     "TERMINAL": _terminals,
-    "COMMAND": lambda ctx, args: {name: command.summary for name, command in COMMANDS.items()},
+    "COMMAND": _commands,
 }
 
 
 def _candidates(
     action: argparse.Action, prefix: str, parsed_args: argparse.Namespace, **_: Any
 ) -> Candidates:
-    from gitpolytree.errors import PolyError
-    from gitpolytree.events import Events
-    from gitpolytree.ops.context import Context
-
+    """Argcomplete calls this. A failure must not print into the line that is being typed."""
+    completer = _BY_METAVAR[str(action.metavar)]
     try:
-        ctx = Context(os.getcwd(), Events())
-        repo, colon, parsed_args.prefix = prefix.rpartition(":")
-        if colon and str(action.metavar).startswith("REPO["):
-            return [f"{repo}:{name}" for name in _branches(ctx, parsed_args)]
-        return _BY_METAVAR[str(action.metavar)](ctx, parsed_args)
-    except (PolyError, OSError):
+        return completer(Context(os.getcwd(), Events()), Typed(parsed_args, prefix))
+    except EXPECTED:
         return ()
 
 
+def _typed_command() -> str | None:
+    line = os.environ.get("COMP_LINE", "")[: int(os.environ.get("COMP_POINT", 0))]
+    finished_words = line.split(" ")[1:-1]
+    return next((word for word in finished_words if word in COMMANDS), None)
+
+
 def complete() -> NoReturn:
-    typed = os.environ.get("COMP_LINE", "")[: int(os.environ.get("COMP_POINT", 0))].split(" ")
-    name = next((word for word in typed[1:-1] if word in COMMANDS), None)
     parser = parsing.Parser("git poly", add_help=False)
-    if name:  # build the one parser that is needed
+    if name := _typed_command():
+        # Only the parser of that one command is built.
         own = parsing.build(COMMANDS[name])
-        parser.add_subparsers().add_parser(name, parents=[own], add_help=False)
+        parser.add_subparsers(dest="command").add_parser(name, parents=[own], add_help=False)
         actions = own.actions
     else:
         parser.add_argument("--version", action="store_true", help="show the version")
         actions = [parser.add_argument("command", metavar="COMMAND")]
+
     for action in actions:
         if action.metavar in _BY_METAVAR:
             vars(action)["completer"] = _candidates
         elif action.metavar in ("DIR", "PATH"):
             vars(action)["completer"] = DirectoriesCompleter()
-    CompletionFinder()(parser, always_complete_options=False, default_completer=lambda **_: ())  # type: ignore[arg-type]
+    CompletionFinder()(parser, always_complete_options=False, default_completer=SuppressCompleter())
     raise SystemExit

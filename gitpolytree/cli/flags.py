@@ -1,40 +1,20 @@
 """Arguments that several commands have in common."""
 
 import argparse
-from typing import Any
-
-from gitpolytree.errors import UsageError
 
 _MOST_JOBS = 1024
 _SET_HELP = "the set's name or branch; by default, the one you are in"
 
 
-class _NameTheSet(argparse.Action):
-    """SET and --set both fill args.set, so a second name would silently replace the first."""
-
-    def __call__(
-        self,
-        parser: argparse.ArgumentParser,
-        namespace: argparse.Namespace,
-        values: Any,
-        option_string: str | None = None,
-    ) -> None:
-        if values is None:  # argparse also calls this for a SET that was left out
-            return
-        if namespace.set is not None:
-            message = f"the set is named twice, as '{namespace.set}' and as '{values}'"
-            raise UsageError(message, "give SET or --set, and only once")
-        namespace.set = values
-
-
 def add_set(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("set", nargs="?", action=_NameTheSet, metavar="SET", help=_SET_HELP)
-    parser.add_argument("--set", action=_NameTheSet, metavar="SET", help="the same, as an option")
+    """After `parsing.parse`, args.set has whichever of the two was given."""
+    parser.add_argument("set", nargs="?", metavar="SET", help=_SET_HELP)
+    parser.add_argument("--set", dest="set_option", metavar="SET", help="the same, as an option")
 
 
 def add_set_option(parser: argparse.ArgumentParser) -> None:
     """For a command whose plain arguments are something else."""
-    parser.add_argument("--set", action=_NameTheSet, metavar="SET", help=_SET_HELP)
+    parser.add_argument("--set", metavar="SET", help=_SET_HELP)
 
 
 def add_members(parser: argparse.ArgumentParser) -> None:

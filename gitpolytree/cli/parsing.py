@@ -90,6 +90,11 @@ def parse(command: Command, words: list[str]) -> argparse.Namespace:
     if command.trailing is Trailing.PATHS:
         refuse_empty("PATH", trailing)
     args.trailing = trailing
+    if named := getattr(args, "set_option", None):
+        if args.set:
+            message = f"the set is named twice, as '{args.set}' and with --set as '{named}'"
+            raise UsageError(message, "give only one of them")
+        args.set = named
     return args
 
 

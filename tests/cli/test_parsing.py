@@ -1,3 +1,5 @@
+import pytest
+
 from support.world import script
 
 
@@ -24,3 +26,35 @@ def test_mistakes_get_the_nearest_real_thing(world):
 def test_other_programs_on_path_are_commands_too(world):
     script(world.bin / "git-poly-hello", 'echo "hello $1"; exit 7')
     assert world.poly("hello", "there", code=7).stdout == "hello there\n"
+
+
+@pytest.mark.parametrize(
+    "args",
+    [
+        ("rm", "--team", "", "-y"),
+        ("rm", "--team=", "-y"),
+        ("rm", "", "-y"),
+        ("status", " "),
+        ("status", "--set", ""),
+        ("new", "--pr", "", "--no-launch"),
+        ("new", "g", "-r", "api", "-r", "\t", "--no-launch"),
+        ("diff", "--", ""),
+    ],
+)
+def test_an_empty_value_is_not_taken_for_no_value(world, folder, args):
+    assert "is empty" in world.poly(*args, cwd=folder / "api", code=2).stderr
+    assert [each["name"] for each in world.json("list")["sets"]] == ["f"]
+
+
+def test_another_programs_words_may_be_empty(world, folder):
+    world.poly("run", "--set", "f", "--", "test", "-z", "")
+
+
+@pytest.mark.parametrize("args", [("f",), ("--set", "f"), ("-z", "f", "-q")])
+def test_a_set_is_named_by_an_argument_or_by_an_option(world, folder, args):
+    assert world.json("paths", *args)["sets"][0]["name"] == "f"
+
+
+@pytest.mark.parametrize("args", [("f", "--set", "g"), ("--set", "g", "f")])
+def test_a_set_cannot_be_named_both_ways(world, args):
+    assert "named twice" in world.poly("paths", *args, code=2).stderr

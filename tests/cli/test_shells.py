@@ -87,11 +87,11 @@ def test_tab_completes_commands_options_and_names(world, screen, name):
         complete(terminal, "git poly r", "Move sets to the trash")
 
 
-def test_completion_prints_no_errors(world):
-    world.config("poly.sandbx", "broken")
-    line = "git-poly rm "
+def candidates(world, line):
+    """What the completion files are told for a line. Nothing else may be printed."""
     env = {
         "_ARGCOMPLETE": "1",
+        "_ARGCOMPLETE_IFS": "\n",
         "COMP_LINE": line,
         "COMP_POINT": str(len(line)),
         "_ARGCOMPLETE_STDOUT_FILENAME": str(world.base / "out"),
@@ -99,7 +99,26 @@ def test_completion_prints_no_errors(world):
     result = world.run("git-poly", env=env)
     assert result.stdout == ""
     assert result.stderr == ""
-    assert (world.base / "out").read_text() == ""
+    return (world.base / "out").read_text().split()
+
+
+def test_completion_prints_no_errors(world):
+    world.config("poly.sandbx", "broken")
+    assert candidates(world, "git-poly rm ") == []
+
+
+@pytest.mark.parametrize("naming", ["f", "--set f"])
+def test_members_are_completed_from_the_named_set(world, naming):
+    world.pair()
+    world.new("f", "-r", "web")
+    assert candidates(world, f"git-poly paths {naming} -r ") == ["web"]
+
+
+def test_checkpoints_are_completed(world, folder):
+    world.upstream("api", {"x": "1"})
+    world.poly("sync", "f")
+    checkpoints = world.json("undo", "f", "--list")["sets"][0]["checkpoints"]
+    assert candidates(world, "git-poly undo f --to ") == [str(each["id"]) for each in checkpoints]
 
 
 @linux_only

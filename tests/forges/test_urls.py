@@ -12,6 +12,7 @@ from gitpolytree.forges.base import parse_url
             ("gitlab.example.com:8443", "a/b/c"),
         ),
         ("ssh://git@host.example:2222/acme/api", ("host.example", "acme/api")),
+        ("git+ssh://git@github.com/acme/api.git", ("github.com", "acme/api")),
         ("/srv/api.git", None),
         ("../api", None),
         ("file:///srv/api.git", None),

@@ -40,7 +40,7 @@ def test_the_tools_offer_no_way_around_a_safeguard(world):
         names = {tool.name for tool in listed}
         assert names == {"list", "status", "diff", "new", "add", "sync", "push", "rm", "restore"}
         fields = {field for tool in listed for field in tool.input_schema["properties"]}
-        assert not {"force", "trust", "sandbox"} & fields
+        assert not {"force", "force_with_lease", "trust", "sandbox"} & fields
 
     with_client(world, conversation)
 
@@ -90,3 +90,52 @@ def test_new_can_open_a_window_with_a_fork_of_the_conversation(world):
 
     with_client(world, conversation)
     assert agent()[0]["argv"][1:] == ["--resume", "this-one", "--fork-session", "--", "go on "]
+
+
+def answer_to(world, tool, **arguments):
+    answers = []
+
+    async def conversation(session, call):
+        answers.append(await call(tool, **arguments))
+
+    with_client(world, conversation)
+    return answers[0]
+
+
+def test_restore_lists_only_the_members_that_came_back(world, folder):
+    world.poly("rm", "f", "-r", "web", "-y")
+    restored = answer_to(world, "restore")["sets"][0]["repos"]
+    assert [repo["name"] for repo in restored] == ["web"]
+
+
+def test_the_text_of_a_pull_request_needs_pr(world, folder):
+    world.commit(folder / "api", {"x": "1"})
+
+    async def conversation(session, call):
+        for text in ({"draft": True}, {"title": "Title"}, {"body": "Body"}):
+            assert (await call("push", set="f", **text))["error"]["code"] == "usage"
+
+    with_client(world, conversation)
+    assert world.branches(world.remote("api")) == ["main"]
+
+
+def test_a_prompt_that_is_too_long_is_refused(world):
+    clones = world.pair()
+    assert answer_to(world, "new", name="f", prompt="x" * 200_000)["error"]["code"] == "usage"
+    world.assert_nothing_made(*clones)
+
+
+def test_an_empty_argument_is_refused(world, folder):
+    calls = [
+        ("list", {"team": ""}),
+        ("status", {"set": " "}),
+        ("new", {"name": ""}),
+        ("add", {"set": "f", "repos": [""]}),
+        ("restore", {"set": ""}),
+    ]
+
+    async def conversation(session, call):
+        for tool, arguments in calls:
+            assert "is empty" in (await call(tool, **arguments))["error"]["message"]
+
+    with_client(world, conversation)

@@ -4,8 +4,8 @@ import argparse
 import re
 from pathlib import Path
 
-from gitpolytree.cli import parsing
-from gitpolytree.cli.table import COMMANDS
+from gitpolytree.cli import flags, parsing
+from gitpolytree.cli.command_list import COMMANDS
 from gitpolytree.config import keys
 
 FOLDER = Path(__file__).resolve().parents[2] / "man"
@@ -22,54 +22,72 @@ def item(term, text):
 
 
 def options(actions):
+    items = []
     for action in actions:
-        if action.help != argparse.SUPPRESS:
-            value = [rf"\fI{escape(action.metavar)}\fR"] if action.metavar else []
-            flags = ", ".join(rf"\fB{escape(flag)}\fR" for flag in action.option_strings)
-            yield item(" ".join(filter(None, [flags, *value])), action.help)
+        if action.help == argparse.SUPPRESS:
+            continue
+        term = ", ".join(rf"\fB{escape(flag)}\fR" for flag in action.option_strings)
+        if action.metavar:
+            term += rf" \fI{escape(action.metavar)}\fR"
+        items.append(item(term.strip(), action.help))
+    return "".join(items)
 
 
-def settings(prefix, table):
-    for key in table:
-        facts = [key.help, *(["Repeats."] if key.repeats else [])]
-        facts += [f"One of {', '.join(key.choices)}."] if key.choices else []
-        facts += [f"Default: {key.default}"] if key.default else []
-        yield item(rf"\fB{prefix}{key.name}\fR", " ".join(facts))
+def settings(prefix, section):
+    items = []
+    for key in section:
+        facts = [key.help]
+        if key.repeats:
+            facts.append("Repeats.")
+        if key.choices:
+            facts.append(f"One of {', '.join(key.choices)}.")
+        if key.default:
+            facts.append(f"Default: {key.default}")
+        items.append(item(rf"\fB{prefix}{key.name}\fR", " ".join(facts)))
+    return "".join(items)
 
 
-def generate(page, region):
-    common = argparse.ArgumentParser(add_help=False)
-    parsing.add_common(common)
-    if command := COMMANDS.get(page.removeprefix("git-poly-")):
-        parser = parsing.build(command)
-        shared = {action.dest for action in common._actions}
-        own = "".join(options(action for action in parser.actions if action.dest not in shared))
-        return {
-            "name": f"{escape(page)} \\- {escape(command.summary)}\n",
-            "synopsis": f"\\fB{escape(parsing.synopsis(command, parser))}\\fR\n",
-            "options": f"{own}.PP\nThe options of every command are in \\fBgit\\-poly\\fR(1).\n",
-        }[region]
-    named = (
-        (r"poly.repo.\fIname\fB.", keys.SECTIONS["repo"][:1]),
-        (r"poly.group.\fIname\fB.", keys.SECTIONS["group"]),
-        (r"poly.agent.\fIname\fB.", keys.AGENT),
-    )
-    return "".join(
-        {
-            "commands": (
-                item(rf"\fBgit\-poly\-{c.name}\fR(1)", c.summary) for c in COMMANDS.values()
-            ),
-            "options": options(common._actions),
-            "keys": (
-                line for pair in (("poly.", keys.GENERAL), *named) for line in settings(*pair)
-            ),
-            "repokeys": settings("poly.", keys.PER_REPO),
-        }[region]
-    )
+def common_actions():
+    parser = parsing.Parser(add_help=False)
+    flags.add_common(parser)
+    return parser.actions
+
+
+def command_regions(command):
+    parser = parsing.build(command)
+    common = {action.dest for action in common_actions()}
+    own = options(action for action in parser.actions if action.dest not in common)
+    return {
+        "name": f"git\\-poly\\-{command.name} \\- {escape(command.summary)}\n",
+        "synopsis": f"\\fB{escape(parsing.synopsis(command, parser))}\\fR\n",
+        "options": f"{own}.PP\nThe options of every command are in \\fBgit\\-poly\\fR(1).\n",
+    }
+
+
+def main_page_regions():
+    commands = [
+        item(rf"\fBgit\-poly\-{command.name}\fR(1)", command.summary)
+        for command in COMMANDS.values()
+    ]
+    sections = [
+        settings("poly.", keys.GENERAL),
+        settings(r"poly.repo.\fIname\fB.", [keys.REPO_PATH]),
+        settings(r"poly.group.\fIname\fB.", [keys.GROUP_REPO]),
+        settings(r"poly.agent.\fIname\fB.", keys.AGENT),
+    ]
+    return {
+        "commands": "".join(commands),
+        "options": options(common_actions()),
+        "keys": "".join(sections),
+        "repokeys": settings("poly.", keys.PER_REPO),
+    }
 
 
 def fresh(path):
-    return REGION.sub(lambda m: m[1] + generate(path.stem, m[2]) + m[3], path.read_text())
+    """The page with its generated regions brought up to date."""
+    command = COMMANDS.get(path.stem.removeprefix("git-poly-"))
+    regions = command_regions(command) if command else main_page_regions()
+    return REGION.sub(lambda found: found[1] + regions[found[2]] + found[3], path.read_text())
 
 
 def examples(path):

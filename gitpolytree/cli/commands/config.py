@@ -1,23 +1,22 @@
+"""git poly config"""
+
 import argparse
 
 from gitpolytree import files
 from gitpolytree.cli.console import Console
-from gitpolytree.cli.layout import Cell, Styled
-from gitpolytree.ops.context import Context
+from gitpolytree.cli.render.columns import Cell, Style, Styled
+from gitpolytree.ops import config
+from gitpolytree.sets.context import Context
 
 
-def arguments(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     """It has only the options that every command has."""
 
 
 def run(args: argparse.Namespace, ctx: Context, console: Console) -> None:
-    from gitpolytree.ops.configuration import resolved
-
-    values = resolved(ctx)
-    rows: list[list[Cell]] = [
-        [Styled(v.key, "bold"), files.shorten(v.value), Styled(files.shorten(v.origin), "dim")]
-        for v in values
-    ]
-    console.long_answer(
-        ctx.config.cwd, {"config": [value._asdict() for value in values]}, console.columns(rows)
-    )
+    result = config.run(ctx)
+    rows: list[list[Cell]] = []
+    for each in result:
+        origin = Styled(files.shorten(each.origin), Style.DIM)
+        rows.append([Styled(each.key, Style.BOLD), files.shorten(each.value), origin])
+    console.long_answer(ctx.config.cwd, config.as_json(result), console.columns(rows))

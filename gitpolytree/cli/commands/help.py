@@ -1,45 +1,44 @@
+"""git poly help"""
+
 import argparse
-import os
+import shutil
 
-from gitpolytree import files, process
+from gitpolytree import process
 from gitpolytree.cli import parsing
+from gitpolytree.cli.command_list import COMMANDS, overview
 from gitpolytree.cli.console import Console
-from gitpolytree.cli.table import COMMANDS, overview
-from gitpolytree.errors import UsageError, suggest
-from gitpolytree.ops.context import Context
+from gitpolytree.errors import UsageError
+from gitpolytree.ops import help as manual
+from gitpolytree.sets.context import Context
 
 
-def arguments(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "command",
         nargs="?",
         metavar="COMMAND",
         help="a command; or agents, provisioning, sandbox or speed",
     )
+    parser.add_argument("-a", "--all", action="store_true", help="list all commands instead")
 
 
 def run(args: argparse.Namespace, ctx: Context, console: Console) -> int:
-    from gitpolytree.ops.setup import manual_folder
+    if args.all and args.command:
+        raise UsageError("--all takes no command", "leave one of them out")
+    if args.all:
+        console.answer({"commands": list(COMMANDS)}, overview(everything=True))
+        return 0
 
-    manual = manual_folder()
-    topics = {
-        name.removeprefix("git-poly-").removesuffix(".1"): name
-        for name in files.names_in(manual)
-        if name.startswith("git-poly-")
-    }
-    if args.command and args.command not in topics:
-        raise UsageError(
-            f"there is no page for '{args.command}'",
-            suggest(args.command, topics, "see `git poly -h`"),
-        )
-    page = os.path.join(manual, topics.get(args.command, "git-poly.1"))
-    if args.json:
-        console.answer({"page": page})
-    elif process.which("man"):
+    page = manual.run(ctx, manual.HelpRequest(args.command))
+    if console.json:
+        console.answer(manual.as_json(page))
+        return 0
+    if shutil.which("man"):
         return process.attach(["man", page])
+
+    console.note(f"man is not installed, so here is the summary; the page is {page}")
+    if args.command in COMMANDS:
+        console.answer({}, [parsing.usage(COMMANDS[args.command])])
     else:
-        console.note(f"man is not installed, so here is the summary; the page is {page}")
-        console.answer(
-            {}, [parsing.usage(COMMANDS[args.command])] if args.command in COMMANDS else overview()
-        )
+        console.answer({}, overview(everything=True))
     return 0

@@ -1,13 +1,15 @@
+"""git poly init"""
+
 import argparse
 
 from gitpolytree import files
 from gitpolytree.cli.console import Console
-from gitpolytree.cli.layout import Cell, Styled
-from gitpolytree.errors import UsageError
-from gitpolytree.ops.context import Context
+from gitpolytree.cli.render.columns import Cell, Style, Styled
+from gitpolytree.ops import init
+from gitpolytree.sets.context import Context
 
 
-def arguments(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folders", nargs="*", metavar="DIR", help="where to look; by default, here")
     parser.add_argument(
         "--from-polytree", action="store_true", help="import polytree's config.toml instead"
@@ -18,21 +20,15 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, ctx: Context, console: Console) -> None:
-    from gitpolytree.ops import init
+    request = init.InitRequest(
+        args.folders, from_polytree=args.from_polytree, file=args.file, dry_run=args.dry_run
+    )
+    changes = init.run(ctx, request)
 
-    if args.from_polytree and args.folders:
-        raise UsageError("--from-polytree takes no folders", "run `git poly init DIR` afterwards")
-    changes = (
-        init.from_polytree(ctx) if args.from_polytree else init.from_folders(ctx, args.folders)
-    )
-    if not args.dry_run:
-        init.write(ctx, changes, args.file)
     rows: list[list[Cell]] = [
-        [Styled(change.key, "bold"), files.shorten(change.value)] for change in changes
+        [Styled(change.key, Style.BOLD), files.shorten(change.value)] for change in changes
     ]
-    console.report(
-        {"config": [{"key": c.key, "value": c.value} for c in changes]}, console.columns(rows, "  ")
-    )
+    console.report(init.as_json(changes), console.columns(rows, "  "))
     if not changes:
         console.note("All of that is in git config already.")
     elif not args.dry_run:

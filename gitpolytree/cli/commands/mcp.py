@@ -1,26 +1,27 @@
+"""git poly mcp"""
+
 import argparse
 import gc
+from importlib.util import find_spec
 
 from gitpolytree.cli.console import Console
 from gitpolytree.errors import NotFoundError
-from gitpolytree.ops.context import Context
+from gitpolytree.sets.context import Context
 
 
-def arguments(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     """It has only the options that every command has."""
 
 
 def run(args: argparse.Namespace, ctx: Context, console: Console) -> None:
-    from importlib.util import find_spec
-
     if not find_spec("mcp"):
-        hint = (
+        raise NotFoundError(
+            "the MCP server needs the package mcp, which is not installed",
             "install git-polytree again with its mcp extra, for example: "
-            "pipx install --force '.[mcp]'"
+            "pipx install --force '.[mcp]'",
         )
-        raise NotFoundError("the MCP server needs the package mcp, which is not installed", hint)
-    from gitpolytree.mcp.server import serve
+    from gitpolytree.mcp.server import serve  # noqa: PLC0415
 
-    console.json = False  # stdout is the protocol's
-    gc.enable()
+    console.json = False  # stdout belongs to the protocol
+    gc.enable()  # unlike other commands, this one runs for hours
     serve(ctx.cwd, args.jobs)

@@ -1,31 +1,27 @@
+"""git poly rename"""
+
 import argparse
 
-from gitpolytree.cli import parsing
+from gitpolytree.cli import flags
 from gitpolytree.cli.console import Console
-from gitpolytree.cli.layout import Cell, Styled
-from gitpolytree.ops.context import Context
+from gitpolytree.cli.render.columns import Cell, Style, Styled
+from gitpolytree.ops import rename
+from gitpolytree.sets.context import Context
 
 
-def arguments(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("new", metavar="NEW", help="the branch's new name")
-    parsing.add_set(parser, flag=True)
-    parsing.add_no_fetch(parser)
+    flags.add_set_option(parser)
+    flags.add_no_fetch(parser)
 
 
 def run(args: argparse.Namespace, ctx: Context, console: Console) -> None:
-    from gitpolytree import schema
-    from gitpolytree.ops.rename import rename
+    request = rename.RenameRequest(args.set, args.new, fetch=args.fetch, dry_run=args.dry_run)
+    result = rename.run(ctx, request)
 
-    record, old = rename(ctx, args.set, args.new, args.fetch, args.dry_run)
     verb = "would rename" if args.dry_run else "renamed"
-    rows: list[list[Cell]] = [
-        [
-            Styled(name, "bold"),
-            f"{verb} {was} to {args.new}" if was != args.new else "has that name",
-        ]
-        for name, was in old.items()
-    ]
-    console.report(
-        schema.one(record, {name: {"was": was} for name, was in old.items()}),
-        console.columns(rows, "  "),
-    )
+    rows: list[list[Cell]] = []
+    for name, old in result.old_branches.items():
+        outcome = "has that name" if old == args.new else f"{verb} {old} to {args.new}"
+        rows.append([Styled(name, Style.BOLD), outcome])
+    console.report(rename.as_json(result), console.columns(rows, "  "))

@@ -1,15 +1,16 @@
+"""git poly setup"""
+
 import argparse
 import os
+import shlex
+from collections import Counter
 
 from gitpolytree import files, text
 from gitpolytree.cli.console import Console
-from gitpolytree.ops.context import Context
+from gitpolytree.ops import setup
+from gitpolytree.ops.setup import SetupRequest, Shell
+from gitpolytree.sets.context import Context
 
-_COMPLETE_FUNCTION = {
-    "bash": "source {bash}\ncomplete -F __git_poly_direct poly",
-    "zsh": "(( $+functions[compdef] && $+functions[_git-poly] )) && compdef _git-poly poly; true",
-    "fish": "complete -c poly -w git-poly",
-}
 _NEXT_STEPS = """\
 bash, with bash-completion, and fish find the completion in their next session.
 For zsh, put this in ~/.zshrc before compinit, and delete a stale ~/.zcompdump:
@@ -21,59 +22,43 @@ For a `poly` function that moves your shell into sets, add one of these:
   git poly setup --shell fish | source"""
 
 
-def arguments(parser: argparse.ArgumentParser) -> None:
-    what = parser.add_mutually_exclusive_group()
-    what.add_argument(
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
         "--shell",
         metavar="SHELL",
         type=str.lower,
-        choices=("bash", "zsh", "fish"),
+        choices=[shell.value for shell in Shell],
         help="print the poly function for bash, zsh or fish",
     )
-    what.add_argument(
+    parser.add_argument(
         "--template", metavar="TEMPLATE", help="copy out the container template, to edit"
     )
-    what.add_argument("--uninstall", action="store_true", help="remove the links that setup made")
+    parser.add_argument("--uninstall", action="store_true", help="remove the links that setup made")
 
 
 def run(args: argparse.Namespace, ctx: Context, console: Console) -> None:
-    import shlex
+    shell = Shell(args.shell) if args.shell else None
+    request = SetupRequest(shell, args.template, uninstall=args.uninstall, dry_run=args.dry_run)
+    result = setup.run(ctx, request)
+    data = setup.as_json(result)
 
-    from gitpolytree.config.settings import xdg
-    from gitpolytree.ops import setup
-
-    if args.shell:
-        script = files.read_text(
-            setup.shell_file("poly.fish" if args.shell == "fish" else "poly.sh")
-        )
-        script += _COMPLETE_FUNCTION[args.shell].format(
-            bash=shlex.quote(setup.shell_file("git-poly.bash"))
-        )
-        console.answer({"script": script}, [script])
-    elif args.template is not None:
-        path = setup.copy_template(args.template, args.dry_run)
-        console.answer({"files": [path]}, [path])
-        console.note(
-            "Edit it, and select it: git config --global poly.template "
-            f"{shlex.quote(args.template)}"
-        )
+    if result.script:
+        console.answer(data, [result.script])
+    elif request.template:
+        console.answer(data, result.files)
+        select = f"git config --global poly.template {shlex.quote(request.template)}"
+        console.note(f"Edit it, and select it: {select}")
+    elif request.uninstall:
+        verb = "would remove" if request.dry_run else "removed"
+        console.report(data, _by_folder(verb, result.files) or ["Nothing to remove."])
     else:
-        places = setup.uninstall(args.dry_run) if args.uninstall else setup.install(args.dry_run)
-        verb = {
-            (False, False): "linked",
-            (False, True): "would link",
-            (True, False): "removed",
-            (True, True): "would remove",
-        }[args.uninstall, args.dry_run]
-        folders = [os.path.dirname(place) for place in places]
-        lines = [
-            f"{verb} {text.count(folders.count(f), 'file')} in {files.shorten(f)}"
-            for f in dict.fromkeys(folders)
-        ]
-        console.report(
-            {"files": places},
-            lines
-            or ["Nothing to remove." if args.uninstall else "Everything is in place already."],
-        )
-        if not args.uninstall:
-            console.note(_NEXT_STEPS.format(data=files.shorten(xdg("DATA", ".local/share"))))
+        verb = "would link" if request.dry_run else "linked"
+        console.report(data, _by_folder(verb, result.files) or ["Everything is in place already."])
+        console.note(_NEXT_STEPS.format(data=files.shorten(setup.data_folder())))
+
+
+def _by_folder(verb: str, paths: list[str]) -> list[str]:
+    lines = []
+    for folder, number in Counter(os.path.dirname(path) for path in paths).items():
+        lines.append(f"{verb} {text.count(number, 'file')} in {files.shorten(folder)}")
+    return lines

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
-from gitpolytree.cli import layout
+from gitpolytree.cli.render.columns import columns, width
 
 from support.properties import seeded
 from support.world import write
@@ -12,8 +12,8 @@ from support.world import write
 @seeded
 @given(st.lists(st.tuples(*[st.text("ab 功", max_size=70)] * 3), max_size=4))
 def test_tables_fit_and_lose_nothing(rows):
-    lines = layout.columns(rows, 60)
-    assert all(layout.width(line) <= 60 for line in lines)
+    lines = columns(rows, 60)
+    assert all(width(line) <= 60 for line in lines)
     assert sorted("".join(lines).replace(" ", "")) == sorted(
         "".join(map("".join, rows)).replace(" ", "")
     )
