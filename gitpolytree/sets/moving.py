@@ -2,6 +2,7 @@
 
 import errno
 import os
+import shutil
 import stat
 from os.path import join, lexists
 
@@ -14,20 +15,20 @@ def _beside(path: str, role: str) -> str:
 
 
 def rename(source: str, target: str) -> None:
-    """Also for a read-only folder, whose `..` entry has to be written."""
+    """This also takes a read-only folder, whose `..` entry has to be written."""
     mode = os.lstat(source).st_mode
-    locked = stat.S_ISDIR(mode) and not mode & stat.S_IWUSR
-    if locked:
+    is_read_only = stat.S_ISDIR(mode) and not mode & stat.S_IWUSR
+    if is_read_only:
         os.chmod(source, mode | stat.S_IWUSR)
     try:
         os.rename(source, target)
     finally:
-        if locked:
+        if is_read_only:
             os.chmod(source if lexists(source) else target, mode)
 
 
 def move(source: str, target: str) -> None:
-    """Move it if it is there. To another file system: park it, copy it, then let it go."""
+    """Move it if it is there. To another file system, it is set aside, copied and then deleted."""
     settle(source, target)
     if not lexists(source):
         return
@@ -37,42 +38,57 @@ def move(source: str, target: str) -> None:
     except OSError as error:
         if error.errno != errno.EXDEV:
             raise
-        rename(source, _beside(source, "leaving"))
+        leaving, arriving = _beside(source, "leaving"), _beside(target, "arriving")
+        rename(source, leaving)
         try:
-            _mirror(_beside(source, "leaving"), _beside(target, "arriving"), consume=False)
-            rename(_beside(target, "arriving"), target)
+            copy_tree(leaving, arriving)
+            rename(arriving, target)
         finally:
             settle(source, target)
 
 
 def settle(source: str, target: str) -> None:
     """Finish a move between file systems if its copy was complete, or else undo it."""
-    parked, arriving = _beside(source, "leaving"), _beside(target, "arriving")
-    if not lexists(parked):
+    leaving, arriving = _beside(source, "leaving"), _beside(target, "arriving")
+    if not lexists(leaving):
         return
-    if lexists(target) and not lexists(arriving) and files.names_in(target):
-        _mirror(parked, target, consume=True)
+    if not lexists(arriving) and files.names_in(target):
+        copy_tree(leaving, target)  # a process that stood in the source may have written more
+        files.remove_tree(leaving)
     else:
-        rename(parked, source)
+        rename(leaving, source)
         files.remove_tree(arriving)
 
 
-def _mirror(source: str, target: str, consume: bool) -> None:
-    """Copy what the target lacks. A process still standing in the source may have written more."""
-    import shutil
+def copy_tree(source: str, target: str) -> None:
+    """Copy what the target lacks, with modes and times. Unlike shutil's, this takes any depth."""
+    if not files.is_folder(source):
+        _copy_one(source, target)
+        return
 
+    made = []
+    folders = [""]
+    for folder in folders:  # the list grows as subfolders are found
+        old, new = join(source, folder), join(target, folder)
+        if not lexists(new):
+            os.makedirs(new, 0o700)
+            made.append(folder)
+        with files.writable(new):
+            for name in os.listdir(old):
+                if not files.is_folder(join(old, name)):
+                    _copy_one(join(old, name), join(new, name))
+                    continue
+                folders.append(join(folder, name))
+                if not lexists(join(new, name)):
+                    os.mkdir(join(new, name), 0o700)
+                    made.append(join(folder, name))
+    for folder in reversed(made):
+        shutil.copystat(join(source, folder), join(target, folder))
+
+
+def _copy_one(source: str, target: str) -> None:
     found = os.lstat(source)
-    if stat.S_ISDIR(found.st_mode):
-        fresh = not lexists(target)
-        os.makedirs(target, 0o700, exist_ok=True)
-        if consume:
-            os.chmod(source, 0o700)
-        with files.writable(target):
-            for name in os.listdir(source):
-                _mirror(join(source, name), join(target, name), consume)
-        if fresh:
-            shutil.copystat(source, target)
-    elif stat.S_ISREG(found.st_mode):
+    if stat.S_ISREG(found.st_mode):
         copy = os.lstat(target) if lexists(target) else None
         if not copy or (copy.st_size, copy.st_mtime_ns) != (found.st_size, found.st_mtime_ns):
             files.copy_file(source, target)
@@ -80,12 +96,10 @@ def _mirror(source: str, target: str, consume: bool) -> None:
         os.symlink(os.readlink(source), target)
     elif stat.S_ISFIFO(found.st_mode) and not lexists(target):
         os.mkfifo(target, stat.S_IMODE(found.st_mode))
-    if consume:
-        (os.rmdir if stat.S_ISDIR(found.st_mode) else os.unlink)(source)
 
 
 def merge(source: str, target: str) -> None:
-    """Move in what the target lacks, by rename."""
+    """Move in what the target lacks, by renaming."""
     if not lexists(target):
         os.rename(source, target)
     elif files.is_folder(source) and files.is_folder(target):

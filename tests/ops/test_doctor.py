@@ -62,3 +62,62 @@ def test_doctor_looks_for_logins(world):
     assert levels["git"] == "ok"
     assert levels["claude"] == "note"
     assert levels["codex"] == "ok"
+
+
+def test_a_moved_clones_submodules_work_again(world):
+    world.repo("lib", register=False)
+    api = world.repo("api")
+    world.git(api, "submodule", "-q", "add", world.remote("lib"), "lib")
+    world.git(api, "commit", "-qm", "add lib")
+    world.git(api, "push", "-q")
+    lib = world.new("f") / "api/lib"
+    (world.base / "far/away").mkdir(parents=True)
+    moved = shutil.move(api, world.base / "far/away/api")
+    world.git(world.home, "config", "--global", "--replace-all", "poly.repo", moved)
+    world.poly("doctor", "--fix")
+    assert world.git(lib, "rev-parse", "--show-toplevel") == str(lib)
+
+
+@pytest.fixture
+def exposed(world):
+    """A member whose .env nothing ignores, as the first release could leave it."""
+    api = world.repo("api", {".gitignore": ""})
+    world.config("poly.env", "KEY=secret")
+    member = world.new("f") / "api"
+    write(api / ".git/info/exclude", "")
+    return member
+
+
+def problem(world):
+    findings = world.json("doctor", code=1)["findings"]
+    (found,) = [each for each in findings if each["level"] == "problem"]
+    return found
+
+
+def test_an_exposed_file_is_ignored_again(world, exposed):
+    assert ".env" in problem(world)["message"]
+    world.poly("doctor", "--fix")
+    assert world.status(exposed) == ""
+
+
+def test_the_fix_for_a_staged_secret_works(world, exposed):
+    world.git(exposed, "add", "-A")
+    world.run("sh", "-c", problem(world)["fix"])
+    assert world.status(exposed) == ""
+    assert (exposed / ".env").exists()
+
+
+def test_the_fix_for_a_committed_secret_works_and_keeps_the_work(world, exposed):
+    write(exposed / "work")
+    world.git(exposed, "add", "-A")
+    world.git(exposed, "commit", "-qm", "all")
+    world.commit(exposed, {"more": "1"})
+    for step in problem(world)["fix"].splitlines()[:2]:
+        world.run("sh", "-c", step.partition(": ")[2])
+    assert world.status(exposed) == "A  more\nA  work"
+    assert (exposed / ".env").exists()
+
+
+def test_the_rule_that_exposes_a_secret_is_named(world, exposed):
+    write(exposed / ".gitignore", "*.log\n!.env\n")
+    assert "line 2 of ~/polytree/f/api/.gitignore" in problem(world)["fix"]

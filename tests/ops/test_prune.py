@@ -1,10 +1,12 @@
+import json
+
 import pytest
 
 from gitpolytree.errors import UsageError
 from gitpolytree.ops.prune import parse_age
 
 from support.removal import trashed, verdict
-from support.world import write
+from support.world import linux_only, write
 
 
 def test_a_set_is_finished_only_when_every_member_is(world):
@@ -59,3 +61,46 @@ def test_an_age_is_read_as_seconds(age, seconds):
 def test_anything_else_is_not_an_age(age):
     with pytest.raises(UsageError):
         parse_age(age)
+
+
+@pytest.mark.parametrize("flag", ["--pushed", "--keep-branch", "--no-fetch"])
+def test_a_flag_for_sets_is_an_error_with_trash(world, flag):
+    assert flag in world.poly("prune", "--trash", flag, code=2).stderr
+
+
+def test_a_dry_run_settles_nothing(world, folder):
+    record = json.loads((world.root / ".poly/sets/f/record.json").read_text())
+    unfinished = {"format": 1, "operation": "remove", "record": record, "details": {"entry": "x"}}
+    journal = write(world.root / ".poly/journal/f.json", json.dumps(unfinished))
+    world.poly("prune", "-n")
+    assert journal.exists()
+
+
+def test_a_very_deep_folder_can_be_deleted(world, folder):
+    world.run("mkdir", "-p", "node_modules/" + "a/" * 1200, cwd=folder / "api")
+    world.poly("rm", "f", "-y")
+    world.poly("prune", "--trash", "-y")
+    assert world.json("restore", "--list")["sets"] == []
+
+
+@pytest.fixture
+def partly_deleted(world, folder):
+    """A mount point cannot be deleted, and nor can the files that a container left to root."""
+    write(folder / "api/stuck.log/file")
+    world.poly("rm", "f", "-y")
+    (stuck,) = world.root.glob(".poly/trash/*/files/api/stuck.log")
+    steps = 'mount -t tmpfs none "$0" && git poly prune --trash -y'
+    return world.run("unshare", "-rm", "sh", "-c", steps, stuck, code=1)
+
+
+@linux_only
+def test_what_could_not_be_deleted_stays_listed(world, partly_deleted):
+    assert "stuck.log" in partly_deleted.stderr
+    assert "partly deleted" in world.poly("restore", "--list").stdout
+    world.poly("prune", "--trash", "-y")
+    assert world.json("restore", "--list")["sets"] == []
+
+
+@linux_only
+def test_a_partly_deleted_removal_cannot_be_restored(world, partly_deleted):
+    assert "partly deleted" in world.poly("restore", "f", code=5).stderr

@@ -4,6 +4,9 @@ import stat
 import tempfile
 from pathlib import Path
 
+import pytest
+
+from support.removal import editing_entry
 from support.risks import rebase, staged
 from support.world import tree, write
 
@@ -95,3 +98,76 @@ def test_a_shell_left_in_the_trash_cannot_touch_another_set_and_can_restore(worl
     )
     assert "leave it: cd" in world.run("sh", "-c", steps, cwd=folder / "api").stderr
     assert world.git(folder / "api", "branch", "--show-current") == "f"
+
+
+@pytest.mark.parametrize("extra", ["f", "--dry-run"])
+def test_the_list_takes_nothing_else(world, extra):
+    assert "no effect" in world.poly("restore", "--list", extra, code=2).stderr
+
+
+def test_post_create_is_due_again_after_pre_remove(world):
+    world.repo("api")
+    database = world.base / "database"
+    world.config("poly.postCreate", f"touch {database}")
+    world.config("poly.preRemove", f"rm {database}")
+    world.new("f")
+    world.poly("rm", "f", "-y")
+    assert "postCreate is due again" in world.poly("restore", "f").stderr
+    world.new("f")
+    assert database.exists()
+
+
+def test_a_secret_is_ignored_again_when_it_is_back(world):
+    world.repo("api", {".gitignore": ""})
+    world.config("poly.env", "KEY=secret")
+    member = world.new("f") / "api"
+    world.poly("rm", "f", "-y")
+    world.poly("restore", "f")
+    assert (member / ".env").exists()
+    assert world.status(member) == ""
+
+
+@pytest.mark.parametrize(
+    "damage", [{"items": [{"member": 1}]}, {"removed": None}, {"phase": "?"}, {"items": []}]
+)
+def test_a_damaged_entry_affects_only_itself(world, folder, damage):
+    world.poly("rm", "f", "-y")
+    with editing_entry(world) as entry:
+        entry.update(damage)
+    other = world.new("g")
+    world.poly("rm", "g", "-y")
+    assert "cannot read" in world.poly("restore", "g").stderr
+    assert other.exists()
+
+
+@pytest.fixture
+def old_entry(world):
+    """The first release deleted a copied .env, and lent the folder src to another checkout."""
+    original = write(world.repo("api", {"src/deep/a": "1\n"}) / ".env", "KEY=old\n")
+    commit = world.head(world.new("f") / "api")
+    world.poly("rm", "f", "-y")
+    (files,) = world.root.glob(".poly/trash/*/files/api")
+    (files / ".env").unlink()
+    shutil.rmtree(files / "src")
+    options = ["-c", "core.autocrlf=false"]
+    step = {"submodule": "", "commit": commit, "paths": ["src"], "umask": 18, "options": options}
+    with editing_entry(world) as entry:
+        del entry["copies_compared"]
+        entry["items"][0].update(copies=[".env"], rebuild=[step])
+    return original
+
+
+def test_an_old_entry_gets_back_the_folders_that_it_lent(world, old_entry):
+    world.poly("restore", "f")
+    assert (world.root / "f/api/src/deep/a").read_text() == "1\n"
+
+
+def test_an_old_entry_takes_a_copy_from_the_clone_if_that_is_unchanged(world, old_entry):
+    world.poly("restore", "f")
+    assert (world.root / "f/api/.env").read_text() == "KEY=old\n"
+
+
+def test_an_old_entry_leaves_out_a_copy_that_has_changed_in_the_clone(world, old_entry):
+    write(old_entry, "KEY=new\n")
+    assert "left out .env" in world.poly("restore", "f").stderr
+    assert not (world.root / "f/api/.env").exists()

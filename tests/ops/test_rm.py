@@ -103,3 +103,39 @@ def test_rm_mentions_a_large_trash(world):
     world.sweep(days=1)
     world.new("g")
     assert "the trash holds 3.0 GiB" in world.poly("rm", "g", "-y").stderr
+
+
+def test_a_commit_by_the_hook_is_reported(world, folder):
+    world.config("poly.repo.api.preRemove", "echo x > x; git add x; git commit -qm x")
+    assert "api  removed  branch f kept (1 commit not merged)" in world.poly("rm", "f", "-y").stdout
+
+
+def test_an_empty_team_is_not_the_current_set(world, folder):
+    world.poly("rm", "--team", "", "-y", cwd=folder, code=2)
+    assert folder.exists()
+
+
+def test_the_set_may_be_given_as_an_option(world, folder):
+    world.poly("rm", "--set", "f", "-y")
+    assert not folder.exists()
+
+
+def test_a_set_from_the_first_release_keeps_the_excludes_that_it_shared(world):
+    api = world.repo("api")
+    world.config("poly.env", "KEY=secret")
+    world.upstream("api", {".gitignore": ""})
+    world.new("first")
+    second = world.new("second") / "api"
+    exclude = api / ".git/info/exclude"
+    own_block = f"# git poly, for '{second}'\n/.env\n# end of git poly\n"
+    assert own_block in exclude.read_text()
+    write(exclude, exclude.read_text().replace(own_block, ""))
+    world.poly("rm", "first", "-y")
+    assert world.status(second) == ""
+
+
+def test_a_damaged_record_does_not_stop_the_removal_of_another_set(world, folder):
+    world.new("g")
+    write(world.root / ".poly/sets/g/record.json", "{")
+    world.poly("rm", "f", "-y")
+    assert not folder.exists()

@@ -1,5 +1,7 @@
 """What `prune` would decide, and what the trash holds."""
 
+import json
+from contextlib import contextmanager
 from typing import NamedTuple
 
 
@@ -22,3 +24,31 @@ def trashed(world, member="api"):
         for p in found
         if p.is_file() and p.name != ".git"
     )
+
+
+def unique(world):
+    """What the newest removal holds that exists nowhere else."""
+    return world.json("prune", "--trash", "-n")["sets"][0]["unique"]
+
+
+def expire(world, name="f"):
+    world.poly("rm", name, "-y")
+    world.sweep()
+
+
+@contextmanager
+def editing_entry(world):
+    """The description of the only removal, which is saved again at the end."""
+    (path,) = world.root.glob(".poly/trash/*/entry.json")
+    data = json.loads(path.read_text())
+    yield data
+    path.write_text(json.dumps(data))
+
+
+@contextmanager
+def running(world, *argv, **options):
+    with world.start(*argv, **options) as child:
+        try:
+            yield child
+        finally:
+            child.kill()

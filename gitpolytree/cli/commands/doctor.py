@@ -1,38 +1,53 @@
+"""`git poly doctor`."""
+
 import argparse
-import os
 
-from gitpolytree import text
 from gitpolytree.cli.console import Console
-from gitpolytree.errors import PolyError
-from gitpolytree.ops.context import Context
+from gitpolytree.cli.render.columns import Style, paint, visible
+from gitpolytree.diagnosis.finding import Finding, Level
+from gitpolytree.ops import doctor
+from gitpolytree.sets.context import Context
 
-_STYLES = {"ok": "green", "note": "yellow", "problem": "red", "fixed": "cyan"}
+_STYLES = {
+    Level.OK: Style.GREEN,
+    Level.NOTE: Style.YELLOW,
+    Level.PROBLEM: Style.RED,
+    Level.FIXED: Style.CYAN,
+}
+_INDENT = " " * 8
 
 
-def arguments(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "places", nargs="*", metavar="PATH", help="where a moved clone or worktree is now"
     )
-    parser.add_argument("--fix", action="store_true", help="repair moved and half-made sets")
+    parser.add_argument(
+        "--fix", action="store_true", help="repair moved and half-made sets, and exposed files"
+    )
     parser.add_argument(
         "--no-fetch", dest="fetch", action="store_false", help="do not contact the remotes"
     )
 
 
 def run(args: argparse.Namespace, ctx: Context, console: Console) -> None:
-    from gitpolytree.cli.layout import paint, visible
-    from gitpolytree.ops.doctor import doctor
+    request = doctor.DoctorRequest(
+        args.places, fix=args.fix, fetch=args.fetch, dry_run=args.dry_run
+    )
+    result = doctor.run(ctx, request)
 
-    places = [os.path.realpath(os.path.expanduser(place)) for place in args.places]
-    findings = doctor(ctx, places, args.fix and not args.dry_run, args.fetch)
     lines = []
-    for found in findings:
-        if found.level != "ok" or not args.quiet:
-            level = paint(f"{found.level:<8}", _STYLES[found.level] if console.colour else "")
-            lines.append(
-                level + visible(f"{found.subject}: {found.message}").replace("\n", "\n" + " " * 8)
-            )
-            lines += [f"{'':8}fix: {visible(line)}" for line in found.fix.splitlines()]
-    console.answer({"findings": [found._asdict() for found in findings]}, lines)
-    if problems := sum(found.level == "problem" for found in findings):
-        raise PolyError(f"found {text.count(problems, 'problem')}", "each is listed with its fix")
+    for finding in result.findings:
+        if finding.level is not Level.OK or not args.quiet:
+            lines += _lines(console, finding)
+    console.answer(doctor.as_json(result), lines)
+    if result.failure:
+        raise result.failure
+
+
+def _lines(console: Console, finding: Finding) -> list[str]:
+    level = paint(
+        finding.level.ljust(len(_INDENT)), _STYLES[finding.level] if console.colour else None
+    )
+    message = visible(f"{finding.subject}: {finding.message}").replace("\n", f"\n{_INDENT}")
+    fixes = [f"{_INDENT}fix: {visible(line)}" for line in finding.fix.splitlines()]
+    return [level + message, *fixes]

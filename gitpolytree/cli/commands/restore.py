@@ -1,13 +1,17 @@
+"""`git poly restore`."""
+
 import argparse
 import time
 
 from gitpolytree import files, text
 from gitpolytree.cli.console import Console
-from gitpolytree.cli.layout import Cell, Styled
-from gitpolytree.ops.context import Context
+from gitpolytree.cli.render.columns import Cell, Style, Styled
+from gitpolytree.ops import restore
+from gitpolytree.sets.context import Context
+from gitpolytree.sets.trash.entry_types import Phase, TrashEntry
 
 
-def arguments(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "removed",
         nargs="?",
@@ -18,36 +22,35 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, ctx: Context, console: Console) -> None:
-    from gitpolytree import schema
-    from gitpolytree.ops import restore
+    request = restore.RestoreRequest(args.removed, list_only=args.list, dry_run=args.dry_run)
+    result = restore.run(ctx, request)
 
-    rows: list[list[Cell]]
-    if args.list:
-        found = restore.in_trash(ctx)
-        rows = [
-            [
-                Styled(entry.record.name, "bold"),
-                ("" if entry.whole else "only ")
-                + text.listing(item.name for item in entry.items)
-                + (", half made" if entry.half_made else ""),
-                Styled(text.age(time.time() - entry.removed), "dim"),
-                Styled(entry.id, "dim"),
-            ]
-            for entry in found
-        ]
-        console.long_answer(
-            ctx.config.cwd,
-            {"sets": [schema.trashed(entry) for entry in found]},
-            console.columns(rows),
-        )
-        if not found:
+    if isinstance(result, restore.Listed):
+        lines = console.columns([_entry_row(entry) for entry in result.entries])
+        console.long_answer(ctx.config.cwd, restore.as_json(result), lines)
+        if not result.entries:
             console.note("The trash is empty.")
         return
-    record, names = restore.restore(ctx, args.removed, args.dry_run)
-    verb = Styled("would return to" if args.dry_run else "restored to", "green")
-    rows = [
-        [Styled(m.name, "bold"), verb, files.shorten(m.path)]
-        for m in record.members
-        if m.name in names
+
+    verb = Styled("would return to" if args.dry_run else "restored to", Style.GREEN)
+    rows: list[list[Cell]] = []
+    for name, path in result.places.items():
+        rows.append([Styled(name, Style.BOLD), verb, files.shorten(path)])
+    console.report(restore.as_json(result), console.columns(rows, "  "))
+
+
+def _entry_row(entry: TrashEntry) -> list[Cell]:
+    holds = text.listing(item.name for item in entry.items)
+    if not entry.whole:
+        holds = f"only {holds}"
+    if entry.half_made:
+        holds += ", half made"
+    if entry.phase is Phase.DELETING:
+        holds += ", partly deleted"
+    age = text.age(time.time() - entry.removed)
+    return [
+        Styled(entry.record.name, Style.BOLD),
+        holds,
+        Styled(age, Style.DIM),
+        Styled(entry.id, Style.DIM),
     ]
-    console.report(schema.one(record, {name: {} for name in names}), console.columns(rows, "  "))

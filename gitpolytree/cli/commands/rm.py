@@ -1,139 +1,119 @@
+"""`git poly rm`."""
+
 import argparse
-from typing import TYPE_CHECKING
 
-from gitpolytree import text
-from gitpolytree.cli import parsing
+from gitpolytree import files, text
+from gitpolytree.cli import flags, prompts
 from gitpolytree.cli.console import Console
-from gitpolytree.cli.layout import Cell, Styled, columns
-from gitpolytree.errors import RefusedError, UsageError
-from gitpolytree.ops.context import Context
+from gitpolytree.cli.render import removal as render
+from gitpolytree.cli.render.columns import Cell, Style, Styled, columns
+from gitpolytree.history.own_work import Progress
+from gitpolytree.ops import rm
+from gitpolytree.removal.assess import Assessment
+from gitpolytree.removal.plan import Removal
+from gitpolytree.sets.context import Context
+from gitpolytree.sets.model import Record
 
-if TYPE_CHECKING:
-    from gitpolytree.ops.remove import Removal
-    from gitpolytree.sets.assess import Assessment
 
-
-def arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add(
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
         "sets",
         nargs="*",
         metavar="SET",
         help="a set's whole name or branch; by default, the one you are in",
     )
-    add(
-        "-r",
-        "--repo",
-        action="append",
-        default=[],
-        metavar="MEMBER",
-        help="drop only this member; repeats",
+    parser.add_argument(
+        "--set", action="append", default=[], metavar="SET", help="the same, as an option"
     )
-    add("--team", metavar="TEAM", help="remove the team's clean sets, and keep the others")
-    add(
+    flags.add_members(parser)
+    parser.add_argument(
+        "--team", metavar="TEAM", help="remove the team's clean sets, and keep the others"
+    )
+    parser.add_argument(
         "-f",
         "--force",
         action="store_true",
         help="override the refusals; the work goes to the trash",
     )
-    parsing.add_removal_flags(parser)
+    flags.add_removal_flags(parser)
 
 
 def run(args: argparse.Namespace, ctx: Context, console: Console) -> None:
-    from gitpolytree.cli import removing
-    from gitpolytree.ops import lookup, remove
+    def pick() -> list[Record]:
+        return prompts.pick_sets(ctx, console, "Remove which sets?", several=True)
 
-    if args.team and (args.sets or args.repo):
-        raise UsageError("--team takes whole sets, and no names", "give one or the other")
-    if args.team and not args.force:
-        _release_team(args, ctx, console)
-        return
-    if args.team or args.sets:
-        records = (
-            lookup.team(ctx, args.team)
-            if args.team
-            else [lookup.find(ctx, word, exact=True) for word in args.sets]
-        )
-    else:
-        from gitpolytree.cli import pickers
+    def approve(removals: list[Removal]) -> bool:
+        question = f"Move {text.listing(_subject(removal) for removal in removals)} to the trash?"
+        return console.approve(question, _details(removals), yes=args.yes)
 
-        records = pickers.sets(ctx, console, "Remove which sets?", several=True)
-
-    def approve(removals: "list[Removal]") -> bool:
-        rows = [
-            [f"{r.record.name}/{a.name}", _branch(r, a, done=False)]
-            for r in removals
-            for a in r.checked
-        ]
-        details = (
-            [] if args.yes else [*columns(rows), *(risk for r in removals for risk in r.risks)]
-        )
-        return console.approve(
-            args.yes, f"Move {text.listing(map(_subject, removals))} to the trash?", details
-        )
-
-    removals = remove.remove(
-        ctx, records, approve, args.repo, args.force, args.keep_branch, args.dry_run
+    request = rm.RmRequest(
+        sets=[*args.sets, *args.set],
+        repos=args.repo,
+        team=args.team,
+        force=args.force,
+        keep_branch=args.keep_branch,
+        dry_run=args.dry_run,
     )
-    if args.json:
-        from gitpolytree import schema
+    result = rm.run(ctx, request, approve, pick)
 
-        console.answer(schema.removed(removals))
+    console.answer(rm.as_json(result))
+    render.show_verdicts(ctx, console, result.verdicts, dry_run=args.dry_run)
+    for removal in result.removals:
+        if len(result.removals) > 1:
+            console.report({}, [removal.record.name])
+        _show(console, removal, dry_run=args.dry_run)
+    render.lead_shell_out(ctx, console, [removal.record for removal in result.removals])
+    if result.failure:
+        raise result.failure
+
+
+def _details(removals: list[Removal]) -> list[str]:
+    rows, risks = [], []
     for removal in removals:
-        verb = Styled("would go" if args.dry_run else "removed", "green")
-        rows: list[list[Cell]] = [
-            [Styled(a.name, "bold"), verb, _branch(removal, a, not args.dry_run)]
-            for a in removal.checked
-        ]
-        console.report(
-            {},
-            [*([removal.record.name] if len(removals) > 1 else []), *console.columns(rows, "  ")],
-        )
-        if removal.checked and not args.dry_run:
-            console.note(
-                f"{_subject(removal)} is in the trash; undo: "
-                f"{text.command('restore', removal.record.name)}"
-            )
-    removing.leave(ctx, console, [removal.record for removal in removals])
+        risks += removal.risks
+        for found in removal.checked:
+            rows.append([f"{removal.record.name}/{found.name}", _fate(removal, found, done=False)])
+    return [*columns(rows), *risks]
 
 
-def _subject(removal: "Removal") -> str:
-    members = "" if removal.whole else f"{text.listing(a.name for a in removal.checked)} of "
-    return f"{members}'{removal.record.name}'"
+def _show(console: Console, removal: Removal, *, dry_run: bool) -> None:
+    verb = Styled("would go" if dry_run else "removed", Style.GREEN)
+    rows: list[list[Cell]] = []
+    for found in removal.checked:
+        rows.append([Styled(found.name, Style.BOLD), verb, _fate(removal, found, done=not dry_run)])
+    for other in removal.others:
+        where = f"another worktree, at {files.shorten(other.path)}"
+        rows.append([Styled(other.name, Style.BOLD), verb, where])
+    console.report({}, console.columns(rows, "  "))
+
+    if removal.checked and not dry_run:
+        undo = text.command("restore", removal.record.name)
+        console.note(f"{_subject(removal)} is in the trash; undo: {undo}")
 
 
-def _branch(removal: "Removal", found: "Assessment", done: bool) -> str:
-    member, state = found.member, found.progress.state
-    on = found.glance.changes.branch
-    other = f"branch {on} kept" if on and on != member.branch else ""
-    if not found.tip:
-        return other
-    why = f"{text.count(found.progress.ahead, 'commit')} not merged" if state == "open" else state
+def _subject(removal: Removal) -> str:
+    if removal.whole:
+        return f"'{removal.record.name}'"
+    return f"{text.listing(member.name for member in removal.members)} of '{removal.record.name}'"
+
+
+def _fate(removal: Removal, found: Assessment, *, done: bool) -> str:
+    """What becomes of the member's branch, and of another one that it was switched to."""
+    member = found.member
+    parts = []
     if found.name in removal.branch_deleted:
-        fate = "deleted" if done else "to be deleted"
-    else:
-        fate, why = "kept", why if state == "open" or member.made_branch else "it was there before"
-    return "; ".join(filter(None, [f"branch {member.branch} {fate} ({why})", other]))
+        deleted = "deleted" if done else "to be deleted"
+        parts.append(f"branch {member.branch} {deleted} ({found.progress})")
+    elif found.tip:
+        parts.append(f"branch {member.branch} kept ({_why_kept(found)})")
+
+    checked_out = found.state.changes.branch
+    if checked_out and checked_out != member.branch:
+        parts.append(f"branch {checked_out} kept")
+    return "; ".join(parts)
 
 
-def _release_team(args: argparse.Namespace, ctx: Context, console: Console) -> None:
-    from gitpolytree.cli import removing
-    from gitpolytree.ops import lookup, prune, remove
-
-    approve = removing.approver(console, args.yes)
-    verdicts = prune.release(
-        ctx,
-        lookup.team(ctx, args.team),
-        lambda _: (True, "clean"),
-        approve,
-        args.keep_branch,
-        args.dry_run,
-    )
-    if not args.dry_run:
-        remove.start_sweeper(ctx)
-    removing.report(ctx, console, verdicts, args.dry_run)
-    if kept := [verdict.record.name for verdict in verdicts if not verdict.goes]:
-        raise RefusedError(
-            f"kept {text.listing(kept)} of the team '{args.team}'",
-            "finish that work, or add --force",
-        )
+def _why_kept(found: Assessment) -> str:
+    if found.progress is Progress.OPEN:
+        return f"{text.count(found.ahead, 'commit')} not merged"
+    return found.progress if found.member.made_branch else "it was there before"

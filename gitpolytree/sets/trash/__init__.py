@@ -1,1 +1,1 @@
-"""Removed sets: how they go in, come back and expire."""
+"""The trash: moving worktrees there and back, and letting go of what can be rebuilt."""

@@ -1,148 +1,138 @@
-"""One removal, as it lies in the trash.
-
-entry.json       what was removed, and from where
-files/<repo>     the worktree
-git/<repo>       git's folder for it: HEAD, index, reflog, submodules, unfinished operations
-objects/<repo>   a pack of the objects that the default branch does not hold
-members/<repo>   our own state for the member
-folder, state    for a whole set: the rest of its folder, and of our state
-"""
+"""Listing, saving and deleting the entries of the trash."""
 
 import os
 import time
-from contextlib import suppress
-from os.path import join
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import NamedTuple
 
-from gitpolytree import files
-from gitpolytree.model import Member, Record
-from gitpolytree.sets import stored
+from gitpolytree import files, locks
+from gitpolytree.sets import describe, stored
+from gitpolytree.sets.model import Record
+from gitpolytree.sets.paths import EntryPaths
 from gitpolytree.sets.store import Store
+from gitpolytree.sets.stored import Fields, Json, UnreadableError
+from gitpolytree.sets.trash.entry_format import dump_entry, load_entry
+from gitpolytree.sets.trash.entry_types import ID_LENGTH, Phase, TrashEntry
 
-_ID_LENGTH = len("20270102-070600.000000")
+LARGE_TRASH = 2 * 1024**3  # bytes; from here on, the user is told
 
-
-class Rebuild(NamedTuple):
-    """Tracked files that were taken out, because a checkout gives the same bytes and modes."""
-
-    submodule: str  # empty for the member itself
-    commit: str
-    paths: list[str]  # files, or whole folders
-    umask: int
-    options: list[str]  # the `git -c` settings that shaped them
+_DISCARDED = ".gone-"
 
 
-class Item(NamedTuple):
-    member: Member
-    admin: str | None = None  # where git kept the worktree's folder
-    head: str | None = None
-    branches: tuple[tuple[str, str], ...] = ()  # name and tip
-    checked_out: str | None = None
-    delete_branch: bool = False
-    branch_config: tuple[tuple[str, str], ...] = ()
-    excludes: tuple[str, ...] = ()
-    submodules: tuple[tuple[str, str], ...] = ()  # path, and git folder below `admin`
-    staged: bool = False
-    rebuild: tuple[Rebuild, ...] = ()
-    copies: tuple[str, ...] = ()  # expired files that were equal to the clone's
-
-    @property
-    def name(self) -> str:
-        return self.member.name
+class TrashListing(NamedTuple):
+    entries: list[TrashEntry]  # newest first
+    unreadable: list[UnreadableError]
 
 
-class Entry(NamedTuple):
-    path: str
-    record: Record
-    items: tuple[Item, ...]
-    whole: bool
-    removed: float
-    phase: str = "leaving"  # leaving, stowed or returning
-    half_made: bool = False
-    expired: bool = False
-
-    @property
-    def name(self) -> str:
-        return os.path.basename(self.path)
-
-    @property
-    def id(self) -> str:
-        """The time of the removal, with which the entry's name begins."""
-        return self.name[:_ID_LENGTH]
-
-    def part(self, kind: str, item: Item, *below: str) -> str:
-        return join(self.path, kind, item.name, *below)
-
-    def with_item(self, item: Item) -> "Entry":
-        return self._replace(items=tuple(item if i.name == item.name else i for i in self.items))
-
-
-def begin(store: Store, record: Record, items: list[Item], whole: bool) -> Entry:
+def blank(store: Store, record: Record, *, whole: bool) -> TrashEntry:
+    """An entry with no items yet. Its name is the time, and then the set's key."""
     now = time.time()
     stamp = time.strftime("%Y%m%d-%H%M%S", time.gmtime(now)) + f".{int(now % 1 * 1e6):06}"
-    return Entry(
-        join(store.ensure("trash"), f"{stamp}-{record.folder}"), record, (*items,), whole, now
-    )
+    store.ensure(store.paths.trash)
+    paths = store.paths.trash_entry(f"{stamp}-{record.key}")
+    return TrashEntry(paths, record, members=(), others=(), whole=whole, removed=now)
 
 
-def save(entry: Entry) -> Entry:
-    items = [
-        item._asdict()
-        | {"member": item.member._asdict(), "rebuild": [r._asdict() for r in item.rebuild]}
-        for item in entry.items
-    ]
-    data = entry._asdict() | {"record": stored.dump_record(entry.record), "items": items}
-    del data["path"]
-    stored.write(join(entry.path, "entry.json"), data)
+def save(entry: TrashEntry) -> TrashEntry:
+    stored.write(entry.paths.description, dump_entry(entry))
     return entry
 
 
-def load(store: Store, name: str) -> Entry | None:
-    def build(data: dict[str, Any]) -> Entry:
-        record = store.place(stored.load_record(data["record"]))
-        items = []
-        for raw in data["items"]:
-            member = stored.load_member(raw["member"])
-            member = member._replace(path=(record.member(member.name) or member).path)
-            rebuild = tuple(Rebuild(**step) for step in raw["rebuild"])
-            items.append(Item(**raw | {"member": member, "rebuild": rebuild}))
-        data.update(path=store.path("trash", name), record=record, items=(*items,))
-        return Entry(**data)
+def load(store: Store, name: str) -> TrashEntry | None:
+    paths = store.paths.trash_entry(name)
 
-    return stored.read(store.path("trash", name, "entry.json"), build)
+    def build(fields: Fields) -> TrashEntry:
+        return load_entry(fields, store, paths)
+
+    if entry := stored.read(paths.description, build):
+        return entry
+    entry = stored.read(paths.description_while_deleting, build)
+    return entry._replace(phase=Phase.DELETING) if entry else None
 
 
-def names(store: Store, folder: str | None = None) -> list[str]:
-    """Newest first: all, or one set's."""
-    found = (name for name in reversed(files.names_in(store.path("trash"))) if name[0] != ".")
-    return [name for name in found if folder in (None, name[_ID_LENGTH + 1 :])]
+@contextmanager
+def locked(store: Store, name: str) -> Iterator[TrashEntry | None]:
+    """Hold an entry's lock. Yields the entry as it is now, or None if it has gone."""
+    with ExitStack() as held:
+        with suppress(FileNotFoundError):
+            held.enter_context(locks.hold(store.paths.trash_entry(name).top))
+        yield load(store, name)
 
 
-def stowed(
-    store: Store, most: int | None = None
-) -> tuple[list[Entry], list[stored.UnreadableError]]:
-    entries, problems = [], []
+def names(store: Store, key: str | None = None) -> list[str]:
+    """Newest first: those of all entries, or of one set's."""
+    found = [name for name in files.names_in(store.paths.trash) if not name.startswith(".")]
+    if key is not None:
+        found = [name for name in found if name[ID_LENGTH + 1 :] == key]
+    return found[::-1]
+
+
+def in_trash(store: Store, most: int | None = None) -> TrashListing:
+    """The entries that are neither on their way in nor on their way back."""
+    listing = TrashListing([], [])
     for name in names(store)[:most]:
         try:
             entry = load(store, name)
-        except stored.UnreadableError as problem:
-            problems.append(problem)
+        except UnreadableError as problem:
+            listing.unreadable.append(problem)
             continue
-        if entry and entry.phase == "stowed":
-            entries.append(entry)
-    return entries, problems
+        if entry and entry.phase in (Phase.IN_TRASH, Phase.DELETING):
+            listing.entries.append(entry)
+    return listing
 
 
-def delete(path: str) -> None:
-    """Out of sight first, so that half a deletion is never taken for an entry."""
-    if os.path.isdir(path):
-        gone = join(os.path.dirname(path), f".gone-{os.urandom(6).hex()}")
-        os.rename(path, gone)
-        with suppress(FileNotFoundError):  # the sweeper clears these too
-            files.remove_tree(gone)
+def as_json(entry: TrashEntry) -> Json:
+    repos = {item.name: {"branch": item.checked_out} for item in entry.members}
+    return describe.a_set(
+        entry.record,
+        repos,
+        id=entry.id,
+        removed=int(entry.removed),
+        expired=entry.expired,
+        partly_deleted=entry.phase is Phase.DELETING,
+    )
+
+
+def delete(paths: EntryPaths) -> None:
+    """Delete an entry for good. Until all of it has gone, it is listed as partly deleted."""
+    if os.path.exists(paths.description):
+        # Unlike writing the new phase, renaming works on a full disk.
+        os.rename(paths.description, paths.description_while_deleting)
+
+    failures = []
+    for name in files.names_in(paths.top):
+        part = os.path.join(paths.top, name)
+        if part == paths.description_while_deleting:
+            continue
+        try:
+            files.remove_tree(part)
+        except OSError as failure:
+            failures.append(failure)
+    if failures:
+        raise failures[0]
+    discard(paths)
+
+
+def discard(paths: EntryPaths) -> None:
+    """Take an entry that holds nothing of the user's out of sight in one step, then delete it."""
+    if not os.path.isdir(paths.top):
+        return
+    hidden = os.path.join(os.path.dirname(paths.top), _DISCARDED + os.urandom(6).hex())
+    os.rename(paths.top, hidden)
+    with suppress(FileNotFoundError):  # the sweeper may be clearing it too
+        files.remove_tree(hidden)
+
+
+def clear_discarded(store: Store) -> None:
+    """Delete what a crash in `discard` left."""
+    for name in files.names_in(store.paths.trash):
+        if name.startswith(_DISCARDED):
+            with suppress(OSError):
+                files.remove_tree(os.path.join(store.paths.trash, name))
 
 
 def known_size(store: Store) -> int:
-    """Of the entries that the sweeper has measured."""
-    sizes = (files.read_text(store.path("trash", name, "size")) for name in names(store))
+    """The bytes in the entries that the sweeper has measured."""
+    sizes = (files.read_text(store.paths.trash_entry(name).size) for name in names(store))
     return sum(int(size) for size in sizes if size.isdecimal())

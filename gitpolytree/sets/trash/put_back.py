@@ -2,22 +2,18 @@
 
 import itertools
 import os
-from os.path import basename, exists, join, lexists
+from contextlib import ExitStack
+from os.path import basename, dirname, exists, join, lexists
 
-from gitpolytree import files, parallel, process, text
-from gitpolytree.errors import PolyError, RefusedError
-from gitpolytree.git import layout, marked, refs, worktrees
-from gitpolytree.git.run import NO_HOOKS, attempt, git
-from gitpolytree.sets import moving, readonly
-from gitpolytree.sets.store import Store
+from gitpolytree import files, parallel
+from gitpolytree.errors import RefusedError
+from gitpolytree.git import branches, excludes, layout, push_guard, refs, trashed
+from gitpolytree.sets import generated, moving, placed_files, readonly
+from gitpolytree.sets.context import Context
+from gitpolytree.sets.model import Health
 from gitpolytree.sets.trash import entry as entries
-from gitpolytree.sets.trash import objects, rebuild
-from gitpolytree.sets.trash.entry import Entry, Item
-
-
-def parking(entry: Entry, item: Item) -> str:
-    """Beside git's worktrees folder, so that a registration comes and goes by one rename."""
-    return join(layout.common_dir(item.member.source), f"poly-moving-{entry.id}")
+from gitpolytree.sets.trash import kept_objects, leftovers
+from gitpolytree.sets.trash.entry_types import Phase, TrashedWorktree, TrashEntry
 
 
 def require_free(path: str) -> None:
@@ -25,125 +21,131 @@ def require_free(path: str) -> None:
         raise RefusedError(f"{files.shorten(path)} is in the way", "move it away, then try again")
 
 
-def check(entry: Entry, item: Item) -> None:
-    """Refuse what would overwrite something, or bring the member back other than it was."""
-    member = item.member
-    require_free(member.path)
-    if not layout.git_dir(member.source):
-        raise PolyError(
-            f"its clone {member.source} is gone",
-            f"put the clone back, or copy the files from {entry.part('files', item)}",
-        )
-    if member.path in layout.registrations(member.source):
-        fix = text.git_command(member.source, "worktree", "remove", member.path)
-        raise RefusedError(f"git has another worktree registered at {member.path}", fix)
-    if not (branch := item.checked_out):
-        return
-    rename = text.git_command(member.source, "branch", "-m", branch, f"{branch}-newer")
-    hint = f"give that branch another name, then try again: {rename}"
-    if holder := worktrees.holder(member.source, branch):
-        raise RefusedError(f"the branch '{branch}' is checked out at {holder}", hint)
-    ref = f"refs/heads/{branch}"
-    for other, tip in refs.read(member.source, [f"refs/heads/{branch.split('/')[0]}"])[0].items():
-        if other == ref and tip != dict(item.branches).get(branch):
-            raise RefusedError(f"the branch '{branch}' has moved since the removal", hint)
-        if other.startswith(f"{ref}/") or ref.startswith(f"{other}/"):
-            message = f"the branch '{refs.short(other)}' is in the way of '{branch}'"
-            raise RefusedError(message, "rename it, then try again")
-
-
-def make_whole(entry: Entry, jobs: int) -> Entry:
-    """While all still lies in the trash: return the objects, and rebuild what was taken out."""
-
-    def prepare(item: Item) -> Item:
-        objects.give_back(entry, item)
-        if item.head and not refs.commit_of(item.member.source, item.head):
-            raise PolyError(f"its commit {item.head[:7]} has gone from the clone's history")
-        rebuild.fill_in(entry, item)
-        return item._replace(rebuild=(), copies=())
-
-    items = parallel.run_all(prepare, entry.items, jobs)
-    return entries.save(entry._replace(items=(*items,), phase="returning"))
-
-
-def put_back(store: Store, entry: Entry) -> None:
+def put_back(ctx: Context, entry: TrashEntry) -> None:
+    """Move everything back, outer folders first, and discard the entry."""
     record = entry.record
     if entry.whole:
-        _return(join(entry.path, "state"), record.state_dir)
-        if record.path:
-            _return(join(entry.path, "folder"), record.path)
-    parallel.run_all(lambda item: _member(entry, item), entry.items, process.cores())
-    if entry.phase == "returning" and not record.discovered:
-        current = record._replace(members=()) if entry.whole else store.load(record.folder)
-        store.save((current or record).with_members(*(item.member for item in entry.items)))
-    entries.delete(entry.path)
+        _return_state(entry.paths.set.state, record.paths.state)
+    if not record.discovered:
+        generated.hide_from_enclosing_repo(ctx.store, record)
+        _return_files(ctx, entry, entry.paths.set.folder, record.paths.folder)
+
+    parallel.run_all(lambda item: _return_member(ctx, entry, item), entry.members, ctx.jobs)
+    for item in entry.others:
+        _return_other(ctx, entry, item)
+
+    if entry.phase is Phase.RETURNING and not record.discovered:
+        current = record._replace(members=()) if entry.whole else ctx.store.load(record.key)
+        ctx.store.save((current or record).with_members(*(item.member for item in entry.members)))
+    entries.discard(entry.paths)
 
 
-def _return(stowed: str, home: str) -> None:
-    moving.settle(home, stowed)
-    moving.settle(stowed, home)
-    if lexists(stowed):
-        require_free(home)
-        moving.move(stowed, home)
+def _is_in_trash(in_trash: str, home: str) -> bool:
+    """First settle any move between file systems that was cut short, in either direction."""
+    moving.settle(home, in_trash)
+    moving.settle(in_trash, home)
+    return lexists(in_trash)
 
 
-def _member(entry: Entry, item: Item) -> None:
-    member = item.member
-    state = entry.record.member_state(member.name)
-    if exists(entry.part("members", item)):
-        files.remove_tree(state)
-    _return(entry.part("members", item), state)
-    _return(entry.part("files", item), member.path)
-    if not layout.git_dir(member.source):
+def _return_state(in_trash: str, home: str) -> None:
+    """For a folder of our own. Whatever has been written in its place since is stale."""
+    if _is_in_trash(in_trash, home):
+        files.remove_tree(home)
+        moving.move(in_trash, home)
+
+
+def _return_files(ctx: Context, entry: TrashEntry, in_trash: str, home: str) -> None:
+    if not _is_in_trash(in_trash, home):
         return
-    if entry.phase == "returning":
-        _branches(item)
-        marked.set_excludes(member.source, member.path, item.excludes)
-    else:
-        objects.give_back(entry, item)
-    if admin := item.admin and _register(entry, item):
-        _reconnect(item, admin)
-    if entry.half_made and layout.health(member.path) == "ok":
-        if not exists(join(layout.require_git_dir(member.path), "index")):
-            git(member.path, *NO_HOOKS, "read-tree", "HEAD")
-        attempt(member.path, *NO_HOOKS, "checkout-index", "--all", "--quiet")
-    if entry.expired and member.reference and exists(member.path):
+    if aside := leftovers.move_aside(entry, home):
+        place, aside = files.shorten(home), files.shorten(aside)
+        ctx.events.warn(f"{place} had been made again, with only leftovers; they are in {aside}")
+    moving.move(in_trash, home)
+
+
+def _return_member(ctx: Context, entry: TrashEntry, item: TrashedWorktree) -> None:
+    member, record = item.member, entry.record
+    is_restore = entry.phase is Phase.RETURNING
+    _return_state(entry.paths.member(item.name).state, record.paths.member(item.name).state)
+    if is_restore and item.has_clone:
+        # The excludes come first, so that a secret is never there without them.
+        patterns = [*item.excludes, *excludes.read(member.clone, member.path)]
+        excludes.write(member.clone, member.path, list(dict.fromkeys(patterns)))
+    _return_files(ctx, entry, entry.paths.files(item.name), member.path)
+    _return_to_clone(entry, item)
+
+    if not is_restore or member.health() is not Health.OK:
+        return
+    if entry.half_made:
+        trashed.complete_checkout(member.git.without_hooks())
+    if entry.expired and member.reference:
         readonly.protect(member.path)
+    placed_files.keep_ignored(record, member)
 
 
-def _branches(item: Item) -> None:
-    source = item.member.source
-    for branch, tip in item.branches:
-        if not refs.commit_of(source, f"refs/heads/{branch}"):
-            own = branch == item.member.branch
-            with layout.repo_lock(source):
-                for key, value in item.branch_config if own else ():
-                    git(source, "config", "--local", "--replace-all", "--", key, value)
-                why = "branch: Restored" if tip == item.member.start else "commit (restored)"
-                refs.move(source, f"refs/heads/{branch}", tip, "", why)
-    marked.update_push_guard(source, (item.checked_out or "").startswith(marked.PLACEHOLDER_PREFIX))
+def _return_other(ctx: Context, entry: TrashEntry, item: TrashedWorktree) -> None:
+    home = item.member.path
+    with ExitStack() as lifted:
+        if os.path.isdir(dirname(home)):  # it may be inside a read-only reference
+            lifted.enter_context(files.writable(dirname(home)))
+        _return_files(ctx, entry, entry.paths.files(item.name), home)
+    _return_to_clone(entry, item)
 
 
-def _register(entry: Entry, item: Item) -> str | None:
-    member, parked = item.member, parking(entry, item)
-    _return(entry.part("git", item), parked)
-    with layout.repo_lock(member.source):
-        if not exists(parked):
-            return layout.registrations(member.source).get(member.path)
-        files.write(join(parked, "commondir"), "../..\n")
-        files.write(join(parked, "gitdir"), join(member.path, ".git") + "\n")
-        # Another worktree may have taken its id meanwhile.
-        first = join(os.path.dirname(parked), "worktrees", basename(item.admin or ""))
-        choices = itertools.chain([first], (f"{first}-{n}" for n in itertools.count(1)))
-        admin = next(path for path in choices if not lexists(path))
-        os.makedirs(os.path.dirname(admin), exist_ok=True)
-        os.rename(parked, admin)
-        return admin
+def _return_to_clone(entry: TrashEntry, item: TrashedWorktree) -> None:
+    if not item.has_clone:
+        return
+    if entry.phase is Phase.RETURNING:
+        _make_branches(item)
+    else:
+        kept_objects.give_back_all(entry, item)
+    if item.git_dir:
+        _register(entry, item, basename(item.git_dir))
 
 
-def _reconnect(item: Item, admin: str) -> None:
-    for path, below in (("", ""), *item.submodules):
-        folder = join(item.member.path, path)
-        target = os.path.normpath(join(admin, below))
-        if files.is_folder(folder) and layout.pointer(join(folder, ".git"), "gitdir: ") != target:
-            layout.point_to(folder, target)
+def _make_branches(item: TrashedWorktree) -> None:
+    """Make again those that have been deleted."""
+    member, clone = item.member, item.member.clone_git
+    for branch, tip in item.branches.items():
+        if refs.branch_tip(clone, branch):
+            continue
+        if branch == member.branch:
+            for key, value in item.branch_config.items():
+                branches.set_config(clone, branch, key.rpartition(".")[2], value)
+        # The reflog is how a branch with work of its own is told from an untouched one.
+        why = "branch: Restored" if tip == member.first_commit else "commit (restored)"
+        refs.move(clone, f"refs/heads/{branch}", tip, old=None, why=why)
+    push_guard.update(clone, item.checked_out)
+
+
+def _register(entry: TrashEntry, item: TrashedWorktree, old_name: str) -> None:
+    """All is made ready beside the clone's `worktrees` folder. Then one rename registers it."""
+    member, parked = item.member, entry.parking_place(item)
+    in_trash = entry.paths.git_dir(item.name)
+    if _is_in_trash(in_trash, parked):
+        moving.move(in_trash, parked)
+    if not exists(parked):
+        return
+
+    with layout.repo_lock(member.clone):
+        git_dir = _free_name(join(dirname(parked), "worktrees", old_name))
+        trashed.prepare_registration(parked, None if item.misplaced else member.path)
+        if not item.foreign_files:
+            _point(member.path, git_dir)
+        for path, below in item.submodules.items():
+            folder, own_git_dir = join(member.path, path), join(git_dir, below)
+            _point(folder, own_git_dir)
+            trashed.set_work_tree(join(parked, below), os.path.relpath(folder, own_git_dir))
+        os.makedirs(dirname(git_dir), exist_ok=True)
+        os.rename(parked, git_dir)
+
+
+def _free_name(wanted: str) -> str:
+    """Another worktree may have taken the git dir's name meanwhile."""
+    numbered = (f"{wanted}-{number}" for number in itertools.count(1))
+    return next(path for path in itertools.chain([wanted], numbered) if not lexists(path))
+
+
+def _point(folder: str, git_dir: str) -> None:
+    if files.is_folder(folder) and layout.pointed_git_dir(folder) != git_dir:
+        layout.point_to(folder, git_dir)

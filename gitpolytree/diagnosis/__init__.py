@@ -1,0 +1,1 @@
+"""The checks of `doctor`. Each finding names its fix."""

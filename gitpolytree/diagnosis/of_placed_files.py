@@ -1,0 +1,64 @@
+"""Checks that the files we put in a member, which are often secrets, cannot be published."""
+
+from gitpolytree import files, text
+from gitpolytree.diagnosis.finding import Finding, Findings, Level, fixable
+from gitpolytree.git import index, negations, refs, trees
+from gitpolytree.history import own_work
+from gitpolytree.sets import placed_files
+from gitpolytree.sets.model import Member, Record
+
+
+def check(record: Record, member: Member, *, fix: bool) -> Findings:
+    placed = placed_files.listed(record.paths.member(member.name))
+    if not placed:
+        return
+    subject = f"{record.name}/{member.name}"
+    exposed = placed_files.exposed(record, member)
+    overridden = negations.overriding_excludes(member.git, exposed)
+    if fix:
+        placed_files.keep_ignored(record, member)
+
+    if unignored := [path for path in exposed if path not in overridden]:
+        message = f"git does not ignore {text.listing(unignored)}, which git poly put there"
+        yield fixable(subject, message, fixed=fix)
+    for path, rule in overridden.items():
+        message = f"the rule '{rule.pattern}' exposes {path}, which git poly put there"
+        way_out = (
+            f"delete line {rule.line} of {files.shorten(rule.file)}, then: git poly doctor --fix"
+        )
+        yield Finding(Level.PROBLEM, subject, message, way_out)
+    yield from _taken_by_git(record, member, placed)
+
+
+def _taken_by_git(record: Record, member: Member, placed: list[str]) -> Findings:
+    """Those that are staged or committed, although the base does not track them."""
+    subject = f"{record.name}/{member.name}"
+    tip = refs.commit_of(member.git, "HEAD")
+    if not tip:
+        return
+    work = own_work.measure(record, member, tip)
+    suspects = set(placed) - set(trees.entries(member.git, work.start or work.base))
+
+    own = [commit for commit in work.commits if len(commit.parents) == 1]  # oldest first
+    changes = trees.changes_of_each(member.git, [(each.parents[0], each.id) for each in own])
+    if committed := sorted({path for changed in changes for path in changed} & suspects):
+        first = next(each for each, paths in zip(own, changes, strict=True) if suspects & {*paths})
+        message = f"{text.listing(committed)}, which git poly put there, is in commit {first}"
+        uncommit = text.git_command(member.path, "reset", "--soft", first.parents[0])
+        way_out = (
+            f"take back the commits from there on; their changes stay staged: {uncommit}\n"
+            f"unstage it, before you commit again: {_unstage(member, committed)}\n"
+            "if it was pushed, treat the secrets in it as leaked"
+        )
+        yield Finding(Level.PROBLEM, subject, message, way_out)
+        return
+
+    staged = suspects.intersection(index.tracked_paths(member.git))
+    if staged := staged - set(trees.entries(member.git, tip)):
+        message = f"{text.listing(sorted(staged))}, which git poly put there, is staged"
+        yield Finding(Level.PROBLEM, subject, message, _unstage(member, sorted(staged)))
+
+
+def _unstage(member: Member, paths: list[str]) -> str:
+    unstage = text.git_command(member.path, "--literal-pathspecs", "reset", "-q", "--", *paths)
+    return f"{unstage} && git poly doctor --fix"

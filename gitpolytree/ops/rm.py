@@ -1,0 +1,144 @@
+"""`rm`: move sets, or single members, to the trash. All of them go, or none."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from gitpolytree import text
+from gitpolytree.access import changing, reading
+from gitpolytree.errors import (
+    InterruptError,
+    PolyError,
+    RefusedError,
+    UsageError,
+    on_failure,
+    refuse_empty,
+)
+from gitpolytree.removal import apply, plan, sweeper, verdicts
+from gitpolytree.removal.plan import Removal
+from gitpolytree.removal.verdicts import Verdict
+from gitpolytree.sets import describe, lookup
+from gitpolytree.sets.context import Context
+from gitpolytree.sets.model import Record
+from gitpolytree.sets.stored import Json
+
+Approve = Callable[[list[Removal]], bool]
+
+
+class RmRequest(NamedTuple):
+    sets: Sequence[str] = ()
+    repos: Sequence[str] = ()
+    team: str | None = None
+    force: bool = False
+    keep_branch: bool = False
+    dry_run: bool = False
+
+
+class RmResult(NamedTuple):
+    removals: list[Removal]
+    verdicts: list[Verdict]  # in their place, for a team whose unsafe sets are kept
+    failure: PolyError | None = None
+
+
+def run(
+    ctx: Context,
+    request: RmRequest,
+    approve: Approve,
+    pick: Callable[[], list[Record]] | None = None,
+) -> RmResult:
+    """`pick` chooses the sets if none is named. Without it, the current set is meant."""
+    refuse_empty("SET", request.sets)
+    refuse_empty("--repo", request.repos)
+    refuse_empty("--team", request.team)
+    if request.team and (request.sets or request.repos):
+        raise UsageError("--team takes whole sets, and no names", "give one or the other")
+
+    if request.team and not request.force:
+        result = _remove_clean_teammates(ctx, request, request.team, approve)
+    else:
+        result = RmResult(_remove(ctx, request, _chosen(ctx, request, pick), approve), [])
+    if not request.dry_run:
+        sweeper.start(ctx)
+    return result
+
+
+def _chosen(
+    ctx: Context, request: RmRequest, pick: Callable[[], list[Record]] | None
+) -> list[Record]:
+    if request.team:
+        return lookup.team(ctx, request.team)
+    if not request.sets:
+        return pick() if pick else [lookup.find(ctx, None)]
+    records = [lookup.find(ctx, word, exact=True) for word in request.sets]
+    return list({record.paths: record for record in records}.values())
+
+
+def _remove(
+    ctx: Context, request: RmRequest, records: list[Record], approve: Approve
+) -> list[Removal]:
+    keys = [record.key for record in records]
+    with changing.changing(ctx, *keys, dry_run=request.dry_run):
+        removals, gone = [], []
+        for found in records:
+            record = found if request.dry_run else lookup.reload(ctx, found)
+            if record:
+                removals.append(_plan(ctx, request, record))
+            else:  # it was half made, and has just been cleared
+                gone.append(Removal.nothing(found))
+
+        risky = [removal for removal in removals if removal.risks]
+        if risky and not request.force:
+            raise apply.NotSafeError(risky).with_outcome("Nothing was removed.")
+        for removal in removals:
+            plan.warn_of_shared_hooks(ctx, removal)
+        if request.dry_run or not removals:
+            return removals + gone
+
+        if not approve(removals):
+            raise InterruptError("cancelled; nothing was removed")
+        return apply.apply(ctx, removals, force=request.force) + gone
+
+
+def _plan(ctx: Context, request: RmRequest, record: Record) -> Removal:
+    try:
+        record = reading.up_to_date(ctx, record)
+    except InterruptError:
+        raise
+    except PolyError as error:
+        if not request.force:
+            hint = "--force moves the set to the trash as it is"
+            raise RefusedError(error.message, hint) from None
+    members = lookup.members_named(record, request.repos)
+    with on_failure("Nothing was removed."):
+        return plan.plan(ctx, record, members, keep_branch=request.keep_branch)
+
+
+def _remove_clean_teammates(
+    ctx: Context, request: RmRequest, team: str, approve: Approve
+) -> RmResult:
+    judged = verdicts.remove_by_rule(
+        ctx,
+        lookup.team(ctx, team),
+        rule=lambda removal: Verdict.go(removal, "clean"),
+        approve=lambda going: approve([each.removal for each in going if each.removal]),
+        keep_branch=request.keep_branch,
+        dry_run=request.dry_run,
+    )
+    failure = verdicts.failure_of(judged)
+    kept = [verdict.record.name for verdict in judged if not verdict.goes]
+    if kept and not failure:
+        message = f"kept {text.listing(kept)} of the team '{team}'"
+        failure = RefusedError(message, "finish that work, or add --force")
+    return RmResult([], judged, failure)
+
+
+def as_json(result: RmResult) -> Json:
+    if result.verdicts:
+        return verdicts.as_json(result.verdicts)
+    sets = []
+    for removal in result.removals:
+        repos = {}
+        for found in removal.checked:
+            deleted = found.name in removal.branch_deleted
+            repos[found.name] = {"state": found.progress, "branch_deleted": deleted}
+        sets.append(describe.a_set(removal.record, repos))
+    return {"sets": sets}

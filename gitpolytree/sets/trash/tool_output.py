@@ -1,0 +1,110 @@
+"""Proving that a dependency or cache folder holds only what a tool wrote. In doubt, it stays."""
+
+import fnmatch
+import os
+from os.path import basename, dirname, join
+from typing import NamedTuple
+
+from gitpolytree import files
+from gitpolytree.sets import dependency_folders
+from gitpolytree.sets.trash import virtualenv
+
+FINDER_FILE = ".DS_Store"
+
+# A package manager writes one of these in node_modules when it has finished.
+_INSTALL_MARKERS = (
+    ".package-lock.json",
+    ".modules.yaml",
+    ".pnpm-workspace-state.json",
+    ".pnpm-workspace-state-v1.json",
+    ".yarn-integrity",
+    ".yarn-state.yml",
+)
+# Tools go on writing these long after the install.
+_CACHES_AT_THE_TOP = (".cache", ".vite", ".vite-temp", ".vitest")
+_CACHES_AT_ANY_DEPTH = ("__pycache__", FINDER_FILE)
+
+# The files that tools put at the top of a cache folder. Any other may be a person's.
+_IN_ANY_CACHE = ("CACHEDIR.TAG", ".gitignore", FINDER_FILE, ".rustc_info.json")
+_IN_THIS_CACHE = {
+    "__pycache__": ("*.pyc", "*.pyo", "*.nbc", "*.nbi"),
+    ".gradle": ("file-system.probe",),
+    ".mypy_cache": ("missing_stubs",),
+    ".next": ("*manifest.json", "*.nft.json", "BUILD_ID", "package.json", "trace*", "export-*"),
+    ".nuxt": ("*.d.ts", "*.mjs", "tsconfig*.json", "nuxt.json"),
+    ".parcel-cache": ("*.mdb", "*Graph*", "snapshot-*"),
+    ".pytest_cache": ("README.md",),
+    ".svelte-kit": ("*.d.ts", "tsconfig.json"),
+    ".turbo": ("turbo-*.log",),
+}
+
+
+class Sorted(NamedTuple):
+    """Paths relative to a worktree. A folder that stays ends in a slash."""
+
+    can_go: list[str]
+    stays: list[str]
+
+
+def sort_folder(top: str, path: str, installed_at: float | None) -> Sorted:
+    """Judge the dependency or cache folder at `path`. `installed_at` is our last install's end."""
+    folder = join(top, path)
+    try:
+        if not dependency_folders.is_dependency(folder):
+            return _sort_cache(top, path)
+        if dependency_folders.is_virtualenv(folder):
+            can_go = virtualenv.holds_only_its_own(folder)
+        else:
+            can_go = _is_as_installed(folder, installed_at)
+    except OSError:
+        can_go = False
+    return Sorted([path], []) if can_go else Sorted([], [f"{path}/"])
+
+
+def _sort_cache(top: str, path: str) -> Sorted:
+    patterns = (*_IN_ANY_CACHE, *_IN_THIS_CACHE.get(basename(path), ()))
+    found = Sorted([], [])
+    for name in os.listdir(join(top, path)):
+        child = join(path, name)
+        is_folder = files.is_folder(join(top, child))
+        if is_folder and (name == ".git" or _holds_a_repo(join(top, child))):
+            found.stays.append(f"{child}/")
+        elif is_folder or any(fnmatch.fnmatchcase(name, pattern) for pattern in patterns):
+            found.can_go.append(child)
+        else:
+            found.stays.append(child)
+    return found if found.stays else Sorted([path], [])
+
+
+def _holds_a_repo(folder: str) -> bool:
+    return any(entry.name == ".git" for _, entry in files.walk(folder))
+
+
+def _is_inner_cache(path: str) -> bool:
+    return path in _CACHES_AT_THE_TOP or basename(path) in _CACHES_AT_ANY_DEPTH
+
+
+def _is_as_installed(folder: str, installed_at: float | None) -> bool:
+    """Whether nothing in it was added, edited or moved in after the last install."""
+    marks = [files.modified(join(folder, name)) for name in _INSTALL_MARKERS]
+    last_install = max(installed_at or 0, *marks)  # 0 without any, and then all is too new
+
+    found = dict(files.walk(folder, lambda path: not _is_inner_cache(path)))
+    holds_a_cache = {dirname(path) for path in found if _is_inner_cache(path)}
+    for path, entry in found.items():
+        if _is_inner_cache(path) or path in _INSTALL_MARKERS:
+            continue
+        facts = entry.stat(follow_symlinks=False)
+        if entry.name == ".git":
+            return False
+        if entry.is_dir(follow_symlinks=False):
+            if not os.access(entry.path, os.R_OK | os.X_OK):
+                return False
+            # Making a cache in a folder sets both of its times. Moving it sets only one.
+            if path in holds_a_cache and facts.st_ctime_ns == facts.st_mtime_ns:
+                continue
+        elif facts.st_nlink > 1 and facts.st_mtime <= last_install:
+            continue  # its ctime changes whenever another install links to it
+        if max(facts.st_mtime, facts.st_ctime) > last_install:
+            return False
+    return os.access(folder, os.R_OK | os.X_OK)
