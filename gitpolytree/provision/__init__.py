@@ -1,1 +1,1 @@
-"""What makes a fresh worktree ready to run."""
+"""Making a member ready to run: submodules, ignored files, .env, installs and hooks."""

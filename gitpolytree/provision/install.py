@@ -1,71 +1,112 @@
 """Installing a member's dependencies, when its lockfiles say that it is due."""
 
 import os
+from collections.abc import Sequence
 
-from gitpolytree import files
 from gitpolytree.config.settings import Config
-from gitpolytree.git import ignore
-from gitpolytree.provision import installers, state
+from gitpolytree.provision import installers
 from gitpolytree.provision.commands import Runner, find_tool
+from gitpolytree.provision.installers import Installer
+from gitpolytree.sets import placed_files, setup_state
+from gitpolytree.sets.setup_state import UNFINISHED, Installed
 
 _OFF = ("off", "false", "no", "none")
 _AUTO = ("auto", "true", "yes", "on")
-_UNFINISHED = "unfinished"
 
 
-def install(runner: Runner, config: Config, in_container: bool) -> list[str]:
+def install(runner: Runner, config: Config) -> list[str]:
     """Returns what was run."""
-    record, member = runner.record, runner.member
     choice = config.get("install")
-    command = None if choice.lower() in _AUTO else choice
-    found = installers.detect(member.path)
-    if choice.lower() in _OFF or not (found or command):
-        files.discard(record.member_state(member.name, state.INSTALLED))
+    found = installers.detect(runner.member.path)
+    is_auto = choice.lower() in _AUTO
+    if choice.lower() in _OFF or (is_auto and not found):
+        setup_state.forget_install(runner.record.paths.member(runner.member.name))
         return []
-    was = state.read(record, member, state.INSTALLED)
-    digests = {i.lockfile: state.lockfile_digest(member, i.lockfile) for i in found}
-    same_way = was.get("command") == command
-    installed = {k: v for k, v in was.get("lockfiles", {}).items() if k in digests and same_way}
-    due = [i for i in found if installed.get(i.lockfile) != digests[i.lockfile]]
+    if is_auto:
+        return _run_installers(runner, found)
+    return _run_own_command(runner, choice, found)
 
-    def remember(lockfiles: dict[str, str], how: str | None) -> None:
-        installed.update(lockfiles)
-        state.write(record, member, state.INSTALLED, {"command": how, "lockfiles": installed})
 
-    if command:
-        if (same_way and not due) or _is_linked(runner, "the install", "node_modules", ".venv"):
-            return []
-        remember({}, _UNFINISHED)
+def _digests(runner: Runner, found: Sequence[Installer]) -> dict[str, str]:
+    lockfiles = [installer.lockfile for installer in found]
+    return {name: setup_state.lockfile_digest(runner.member, name) for name in lockfiles}
+
+
+def _run_own_command(runner: Runner, command: str, found: Sequence[Installer]) -> list[str]:
+    """The user's command takes the place of all installers, and is due when any lockfile is."""
+    paths = runner.record.paths.member(runner.member.name)
+    digests = _digests(runner, found)
+    last = setup_state.read_installed(paths)
+    is_current = all(last.lockfiles.get(name) == digest for name, digest in digests.items())
+    if last.command == command and is_current:
+        return []
+    if _skips_for_a_link(runner, "the install", placed_files.INSTALL_FOLDERS):
+        return []
+
+    for installer in found:
+        if installer.folder:
+            placed_files.ignore_folder(runner.member, installer.folder)
+    setup_state.write_installed(paths, Installed(UNFINISHED, {}))
+    try:
         runner.shell("install", command)
-        remember(digests, command)
-        return ["install"]
+    finally:
+        # Only now can we see which folders a command that we do not know has filled.
+        placed_files.keep_ignored(runner.record, runner.member)
+    setup_state.write_installed(paths, Installed(command, digests))
+    return ["install"]
+
+
+def _run_installers(runner: Runner, found: Sequence[Installer]) -> list[str]:
+    member = runner.member
+    paths = runner.record.paths.member(member.name)
+    digests = _digests(runner, found)
+    last = setup_state.read_installed(paths)
+    lockfiles = {}
+    if last.command is None:
+        lockfiles = {name: digest for name, digest in last.lockfiles.items() if name in digests}
+
+    due = [each for each in found if lockfiles.get(each.lockfile) != digests[each.lockfile]]
+    oldest = None
+    if any(installer.folder and installer not in due for installer in found):
+        oldest = last.oldest or setup_state.installed_at(paths)
+
+    def remember(lockfile: str, digest: str) -> None:
+        lockfiles[lockfile] = digest
+        setup_state.write_installed(paths, Installed(None, lockfiles, oldest))
+
     done = []
     for installer in due:
-        tool = installer.tool if in_container else find_tool(installer.tool)
+        tool = _usable_tool(runner, installer)
         if not tool:
-            runner.events.note(
-                f"{member.name}: skipping `{installer.label}`: {installer.tool} is not installed"
-            )
-        elif not _is_linked(runner, f"`{installer.label}`", installer.folder):
-            if installer.folder:
-                ignore.ensure_ignored(member.source, member.path, [f"{installer.folder}/"])
-            remember({installer.lockfile: _UNFINISHED}, None)
-            runner.run(installer.label, [tool, *installer.command.split()[1:]], dict(installer.env))
-            remember({installer.lockfile: digests[installer.lockfile]}, None)
-            done.append(installer.label)
+            continue
+        if installer.folder:
+            placed_files.ignore_folder(member, installer.folder)
+        remember(installer.lockfile, UNFINISHED)
+        runner.run(installer.label, [tool, *installer.arguments], installer.env)
+        remember(installer.lockfile, digests[installer.lockfile])
+        done.append(installer.label)
     return done
 
 
-def _is_linked(runner: Runner, what: str, *folders: str) -> bool:
-    """Never install through a link: `npm ci` would empty the clone's own folder."""
+def _usable_tool(runner: Runner, installer: Installer) -> str | None:
+    """The program to run, or None after telling the user why this install is skipped."""
+    what = f"`{installer.label}`"
+    tool = installer.tool if runner.in_container else find_tool(installer.tool)
+    if not tool:
+        reason = f"{installer.tool} is not installed"
+        runner.events.note(f"{runner.member.name}: skipping {what}: {reason}")
+        return None
+    if installer.folder and _skips_for_a_link(runner, what, [installer.folder]):
+        return None
+    return tool
+
+
+def _skips_for_a_link(runner: Runner, what: str, folders: Sequence[str]) -> bool:
+    """We never install through a link, because `npm ci` would empty the clone's own folder."""
     member = runner.member
-    made = state.read(runner.record, member, state.STEPS).get("links", ())
-    for path in (*folders, *made):
-        if (
-            path
-            and os.path.basename(path) in folders
-            and os.path.islink(os.path.join(member.path, path))
-        ):
+    placed = placed_files.listed(runner.record.paths.member(member.name))
+    for path in (*folders, *placed):
+        if os.path.basename(path) in folders and os.path.islink(os.path.join(member.path, path)):
             runner.events.note(f"{member.name}: skipping {what}, because {path} is a link")
             return True
     return False

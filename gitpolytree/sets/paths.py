@@ -91,6 +91,10 @@ class SetPaths(NamedTuple):
         return join(self.state, "used")
 
     @property
+    def past_requests(self) -> str:
+        return join(self.state, "requests")
+
+    @property
     def agents(self) -> str:
         return join(self.state, "agents")
 

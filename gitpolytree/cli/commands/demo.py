@@ -1,16 +1,25 @@
+"""git poly demo"""
+
 import argparse
 import os
 import sys
 
+from gitpolytree.agents import registry
+from gitpolytree.cli import launching
 from gitpolytree.cli.console import Console
-from gitpolytree.ops.context import Context
+from gitpolytree.cli.render import joined
+from gitpolytree.launch.options import LaunchOptions
+from gitpolytree.ops import demo, new
+from gitpolytree.ops.demo import DemoRequest
+from gitpolytree.ops.new import NewRequest
+from gitpolytree.sets.context import Context
 
-_TRY = """\
+_THINGS_TO_TRY = """\
 Things to try: git poly status, git poly run -- git log, git poly add docs,
 git poly diff, git poly rm, git poly restore."""
 
 
-def arguments(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--agent", metavar="AGENT", help="the agent to launch; by default, the first installed"
     )
@@ -23,31 +32,30 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, ctx: Context, console: Console) -> int:
-    from gitpolytree.agents import table
-    from gitpolytree.cli import joining, launching
-    from gitpolytree.ops import demo, launch, new
-    from gitpolytree.ops.join import Terms
+    request = DemoRequest(agent=args.agent, launch=args.launch)
+    samples = demo.run(request)
+    console.note(f"Made three sample repos in {samples.folder}; delete it when you are done.")
 
-    folder, env = demo.create()
-    # So that `git poly` works in the demo's shell, also when this is a checkout's copy.
-    os.environ.update(
-        env, PATH=f"{os.path.dirname(os.path.abspath(sys.argv[0]))}{os.pathsep}{os.environ['PATH']}"
-    )
-    console.note(
-        f"Made three sample repos in {folder}; delete it when you are done.\n"
-        "$ git poly new checkout-redesign"
-    )
-    ctx = Context(folder, console, args.jobs)
-    joined = new.new(ctx, new.Request("checkout-redesign"), Terms())
-    joining.report(console, joined, dry_run=False)
-    record = joined.record
+    # From here on, we and all that we start see only the demo's config.
+    os.environ.update(samples.env)
+    # This makes `git poly` work in the demo's shell, also when we run from a checkout.
+    our_folder = os.path.dirname(os.path.abspath(sys.argv[0]))
+    os.environ["PATH"] = os.pathsep.join([our_folder, *os.get_exec_path()])
+    ctx = Context(samples.folder, console, args.jobs)
+
+    console.note(f"$ git poly new {demo.SET_NAME}")
+    result = new.run(ctx, NewRequest(demo.SET_NAME))
+    joined.report(console, result.joined)
+    if result.failure:
+        raise result.failure
+
+    record = result.record
     if not (console.interactive and sys.stdout.isatty()):
         console.answer({}, [member.path for member in record.members])
         return 0
-    console.note(_TRY)
-    if args.launch and (args.agent or next(table.installed(ctx.config), None)):
-        return launching.start(
-            ctx, console, record, launch.Options(agent=args.agent, subshell=True)
-        )
+    console.note(_THINGS_TO_TRY)
+    if request.launch and (request.agent or any(registry.installed(ctx.config))):
+        options = LaunchOptions(agent=request.agent, subshell=True)
+        return launching.start(ctx, console, record, options)
     launching.enter_shell(console, record, record.members[0].path)
     return 0

@@ -1,0 +1,87 @@
+"""`git poly demo`: three sample repos, with a git config of their own, in a temporary folder."""
+
+import os
+import tempfile
+from typing import NamedTuple
+
+from gitpolytree import files
+from gitpolytree.errors import UsageError
+from gitpolytree.git import config as git_config
+from gitpolytree.git import samples
+from gitpolytree.git.handle import Git
+
+SET_NAME = "checkout-redesign"
+
+_SAMPLES = {
+    "api": {
+        "server.py": """\
+import json
+import os
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+
+class Cart(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(json.dumps({"items": ["tea", "scones"], "total": 7.5}).encode())
+
+
+HTTPServer(("localhost", int(os.environ["PORT"])), Cart).serve_forever()
+""",
+        "AGENTS.md": "Run with: env $(cat .env) python3 server.py\nKeep ../docs/cart.md true.\n",
+        ".env": "PORT=8000\nPAYMENT_KEY=not-a-real-key\n",
+    },
+    "web": {
+        "page.py": """\
+import json
+import os
+from urllib.request import urlopen
+
+cart = json.load(urlopen(os.environ["API_URL"]))
+print(f"<h1>{len(cart['items'])} items: {cart['total']:.2f}</h1>")
+""",
+        "AGENTS.md": "Run with: env $(cat .env) python3 page.py\n",
+        ".env": "API_URL=http://localhost:8000\n",
+    },
+    "docs": {"cart.md": "# The cart\n\n`GET /` answers with `items` and `total`.\n"},
+}
+_SETTINGS = {
+    "user.name": "git poly demo",
+    "user.email": "demo@example.invalid",
+    "poly.root": "sets",
+    "poly.repo.api.env": "PORT={port}",
+    "poly.repo.web.env": "API_URL=http://localhost:{port:api}",
+    "poly.repo.docs.readOnly": "true",
+}
+
+
+class DemoRequest(NamedTuple):
+    agent: str | None = None
+    launch: bool = True
+
+
+class DemoResult(NamedTuple):
+    folder: str
+    env: dict[str, str]  # with these variables, git sees only the demo's config
+
+
+def run(request: DemoRequest) -> DemoResult:
+    """Make the repos. The set is then made by `new`, as a user would."""
+    if request.agent and not request.launch:
+        raise UsageError("--agent has no effect with --no-launch", "leave out one of them")
+
+    folder = os.path.realpath(tempfile.mkdtemp(prefix="git-poly-demo-"))
+    config_file = os.path.join(folder, "gitconfig")
+    env = {"GIT_CONFIG_GLOBAL": config_file, "GIT_CONFIG_NOSYSTEM": "1"}
+    for key, value in _SETTINGS.items():
+        git_config.write(config_file, key, value, repeats=False)
+
+    for name, contents in _SAMPLES.items():
+        clone = os.path.join(folder, name)
+        for path, content in {**contents, ".gitignore": ".env\n"}.items():
+            files.write(os.path.join(clone, path), content)
+        remote = os.path.join(folder, "remotes", f"{name}.git")
+        samples.make_repo(Git(clone, hooks=False, env=env), f"Start {name}", remote)
+        git_config.write(config_file, "poly.repo", name, repeats=True)
+    return DemoResult(folder, env)
