@@ -1,5 +1,7 @@
 """What the agent is told about the set."""
 
+import pytest
+
 from support.agents import launched
 from support.world import write
 
@@ -32,3 +34,25 @@ def test_the_brief_never_follows_a_link_out(world, agent_set):
     (agent_set / "web/AGENTS.md").symlink_to(write(world.home / ".ssh/key", "PRIVATE"))
     launched(world, "claude")
     assert "PRIVATE" not in (agent_set / ".claude/rules/poly.md").read_text()
+
+
+def test_the_brief_names_undo(world, agent_set):
+    launched(world, "claude")
+    assert "- `git poly undo`: " in (agent_set / ".claude/rules/poly.md").read_text()
+
+
+def test_a_file_of_the_users_in_the_briefs_place_is_kept(world, agent_set):
+    mine = write(agent_set / ".claude/rules/poly.md", "mine")
+    argv = launched(world, "claude")["argv"]
+    assert mine.read_text() == "mine"
+    assert f"--append-system-prompt-file={agent_set}/.poly/api/claude/brief.md" in argv
+
+
+@pytest.mark.parametrize(
+    ("agent", "carrier"),
+    [("claude", "--append-system-prompt-file="), ("codex", "developer_instructions=")],
+)
+def test_a_host_outside_the_sets_folder_gets_the_brief_by_a_flag(world, agent, carrier):
+    for clone in world.pair():
+        world.git(clone, "worktree", "add", "-q", "-b", "f", world.home / "by-hand" / clone.name)
+    assert any(word.startswith(carrier) for word in launched(world, agent)["argv"])

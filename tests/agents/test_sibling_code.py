@@ -6,7 +6,7 @@ import tomllib
 import pytest
 from hypothesis import given
 
-from gitpolytree.agents.sibling_code import _shell_word
+from gitpolytree.agents.sibling_scripts import shell_word
 
 from support.agents import launched
 from support.properties import seeded, sh, words
@@ -103,4 +103,4 @@ def test_a_broken_sibling_file_does_not_stop_the_launch(world, agent_set, conten
 @seeded
 @given(words.filter(lambda word: "${a" not in word))
 def test_a_servers_argument_stays_text(word):
-    assert sh(f"printf %s {_shell_word(word)}") == word
+    assert sh(f"printf %s {shell_word(word)}") == word

@@ -1,10 +1,11 @@
 """How the agent is started, and where the user lands afterwards."""
 
+from support.agents import move_root
 from support.world import AWKWARD, script
 
 
 def test_print_runs_nothing_and_gives_a_line_that_works(world):
-    world.config("poly.root", "~/it's a $(root)")
+    move_root(world, "it's a $(root)")
     world.pair()
     calls = world.recorder("claude")
     line = world.poly("new", "f", "--print", "--prompt", AWKWARD).stdout

@@ -36,3 +36,43 @@ def test_link_installs_only_what_is_due(world, install):
     world.poly("link", "f")
     assert len(calls()) == 3
     assert len(agent()) == 3
+
+
+@pytest.mark.parametrize("mode", ["--print", "--json"])
+@pytest.mark.parametrize("flag", ["--terminal=tmux", "--subshell", "--no-subshell", "--no-setup"])
+def test_a_flag_for_starting_is_an_error_when_nothing_starts(world, folder, mode, flag):
+    result = world.poly("link", "f", mode, flag, code=2)
+    assert f"{flag.partition('=')[0]} has no effect with {mode}" in result.stdout + result.stderr
+
+
+@pytest.mark.parametrize("words", [["--agent", "codex"], ["--resume"], ["--", "-x"]])
+def test_launch_options_are_an_error_when_a_team_is_only_listed(world, words):
+    world.pair()
+    world.new("f", "--team", "t")
+    assert "has no effect" in world.json("link", "--team", "t", *words, code=2)["error"]["message"]
+
+
+def test_a_team_and_a_name_exclude_each_other(world, folder):
+    assert "exclude each other" in world.poly("link", "f", "--team", "t", code=2).stderr
+
+
+def test_resume_and_fork_exclude_each_other(world, folder):
+    assert "exclude each other" in world.poly("link", "f", "--resume", "--fork", code=2).stderr
+
+
+def test_a_prompt_that_is_too_long_is_refused(world, folder):
+    assert "longer than" in world.poly("link", "f", "--prompt", "x" * 100_001, code=2).stderr
+
+
+def test_an_unknown_terminal_is_refused_before_the_install(world, folder):
+    world.recorder("claude")
+    world.config("poly.install", "touch ~/installed")
+    world.poly("link", "f", "--terminal", "nonesuch", code=2)
+    assert not (world.home / "installed").exists()
+
+
+def test_print_gives_a_line_for_each_set_of_a_team(world):
+    world.pair()
+    folders = [world.new(name, "--team", "t") for name in ("one", "two")]
+    lines = world.poly("link", "--team", "t", "--print").stdout.splitlines()
+    assert [line.split()[1] for line in lines] == [f"{folder}/api" for folder in folders]

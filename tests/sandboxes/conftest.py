@@ -1,7 +1,7 @@
 import pytest
 
-from support.boxes import Boxed
 from support.containers import IMAGE, use_podman
+from support.sandboxes import SandboxedSet
 from support.world import need
 
 
@@ -11,15 +11,15 @@ def unmade(world, request):
     if request.param == "podman":
         use_podman(world)
         world.config("poly.image", IMAGE)
-    return Boxed(world, request.param)
+    return SandboxedSet(world, request.param)
 
 
 @pytest.fixture
-def box(unmade):
+def sandbox(unmade):
     return unmade.make()
 
 
 @pytest.fixture
-def os_box(world):
-    """For what the host does with a box's work, which is the same for every kind."""
-    return Boxed(world, "os").make()
+def os_sandbox(world):
+    """For what the host does with a sandbox's work, which is the same for every kind."""
+    return SandboxedSet(world, "os").make()

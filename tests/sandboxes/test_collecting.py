@@ -1,4 +1,4 @@
-"""How commits that are made in a box reach the clone."""
+"""How commits that are made in a sandbox reach the clone."""
 
 import os
 import signal
@@ -8,72 +8,100 @@ from support.world import linux_only
 pytestmark = linux_only
 
 
-def test_git_works_inside_and_the_commits_arrive(world, box):
-    box.agent("""
+def test_git_works_inside_and_the_commits_arrive(world, sandbox):
+    sandbox.agent("""
         echo 1 > one; git add one; git commit -qm one; git commit -q --amend -m amended
         git gc -q; git branch -m better
         cd ../web; git switch -qc side origin/main; git commit -q --allow-empty -m side
         git switch -q f; echo 2 > two; git add two; git commit -qm two; git rebase -q side
         git -C ../docs log -1 >/dev/null
     """)
-    assert box.subjects(box.api, "better") == ["amended", "start"]
-    assert box.subjects(box.web) == [
+    assert sandbox.subjects(sandbox.api, "better") == ["amended", "start"]
+    assert sandbox.subjects(sandbox.web) == [
         "two",
         "side",
         "start",
     ]
-    assert world.git(box.web, "log", "-1", "--format=%ae", "f") == "test@example.invalid"
-    assert [world.status(box.folder / name) for name in ("api", "web")] == ["", ""]
-    assert (box.folder / "api/one").stat().st_uid == os.getuid()
-    world.commit(box.folder / "web", {"three": "3"}, "on the host")
+    assert world.git(sandbox.web, "log", "-1", "--format=%ae", "f") == "test@example.invalid"
+    assert [world.status(sandbox.folder / name) for name in ("api", "web")] == ["", ""]
+    assert (sandbox.folder / "api/one").stat().st_uid == os.getuid()
+    world.commit(sandbox.folder / "web", {"three": "3"}, "on the host")
     assert (
-        box.agent("git -C ../web log -1 --format=%s; git -C ../web status --short").stdout
+        sandbox.agent("git -C ../web log -1 --format=%s; git -C ../web status --short").stdout
         == "on the host\n"
     )
 
 
-def test_after_a_crash_the_commits_come_back_and_nothing_is_left_running(world, box):
-    with box.start("git commit -q --allow-empty -m before") as child:
+def test_after_a_crash_the_commits_come_back_and_nothing_is_left_running(world, sandbox):
+    with sandbox.start("git commit -q --allow-empty -m before") as child:
         child.send_signal(signal.SIGKILL)
     assert world.repos_in("status", "f")["api"]["ahead"] == 1
     world.poly("rm", "f", "-yf")
-    if box.kind == "podman":
+    if sandbox.kind == "podman":
         assert (
             str(world.base)
             not in world.run("podman", "ps", "-a", "--format={{.Mounts}}", "--no-trunc").stdout
         )
 
 
-def test_when_both_sides_commit_both_lines_are_kept(world, os_box):
-    child = os_box.start("git commit -q --allow-empty -m boxed")
-    world.git(os_box.folder / "api", "commit", "-q", "--allow-empty", "-m", "host")
-    assert "on the branch 'f-sandbox'" in os_box.finish(child)
-    assert [os_box.subjects(os_box.api, branch)[0] for branch in ("f", "f-sandbox")] == [
+def test_when_both_sides_commit_both_lines_are_kept(world, os_sandbox):
+    child = os_sandbox.start("git commit -q --allow-empty -m inside")
+    world.git(os_sandbox.folder / "api", "commit", "-q", "--allow-empty", "-m", "host")
+    assert "on the branch 'f-sandbox'" in os_sandbox.finish(child)
+    assert [os_sandbox.subjects(os_sandbox.api, branch)[0] for branch in ("f", "f-sandbox")] == [
         "host",
-        "boxed",
+        "inside",
     ]
     assert world.poly("status", "f").stderr == ""
-    os_box.agent("git commit -q --allow-empty -m next")
-    assert os_box.subjects(os_box.api) == ["next", "host", "start"]
+    os_sandbox.agent("git commit -q --allow-empty -m next")
+    assert os_sandbox.subjects(os_sandbox.api) == ["next", "host", "start"]
 
 
-def test_commits_come_back_while_the_agent_still_runs(world, os_box):
-    child = os_box.start("echo 1 > one; git add one; git commit -qm one")
+def test_commits_come_back_while_the_agent_still_runs(world, os_sandbox):
+    child = os_sandbox.start("echo 1 > one; git add one; git commit -qm one")
     assert world.poly("diff", "f", "--committed", "--name-only").stdout == "api/one\n"
     assert "still running" in world.poly("rm", "f", "-y", code=5).stderr
-    os_box.finish(child)
+    os_sandbox.finish(child)
     world.land("api", "f", "ff-only")
     assert world.json("prune", "-n")["sets"][0]["removed"]
 
 
-def test_rm_and_restore_lose_nothing_that_is_still_in_the_box(world, os_box):
-    os_box.agent(
+def test_rm_and_restore_lose_nothing_that_is_still_in_the_sandbox(world, os_sandbox):
+    os_sandbox.agent(
         "echo 1 > s; git add s; git stash -q; git commit -q --allow-empty -m a; git bisect start"
     )
     assert "in the sandbox" in world.poly("rm", "f", "-y", code=5).stderr
     world.poly("rm", "f", "-yf")
-    world.git(os_box.api, "branch", "-D", "f")
-    world.collect_garbage(os_box.api)
+    world.git(os_sandbox.api, "branch", "-D", "f")
+    world.collect_garbage(os_sandbox.api)
     world.sweep()
     world.poly("restore", "f")
-    assert os_box.agent("git stash pop -q; cat s; git log -1 --format=%s").stdout == "1\na\n"
+    assert os_sandbox.agent("git stash pop -q; cat s; git log -1 --format=%s").stdout == "1\na\n"
+
+
+def test_commits_on_another_branch_are_kept_on_a_side_branch(os_sandbox):
+    said = os_sandbox.agent("git switch -qc other; git commit -q --allow-empty -m away").stderr
+    assert "the agent left the set's branch" in said
+    assert os_sandbox.subjects(os_sandbox.api, "f-sandbox") == ["away", "start"]
+
+
+def test_a_side_branch_never_takes_a_name_that_is_in_use(world, os_sandbox):
+    world.git(os_sandbox.api, "branch", "f-sandbox/mine")
+    os_sandbox.agent("git switch -q --detach; git commit -q --allow-empty -m away")
+    assert os_sandbox.subjects(os_sandbox.api, "f-sandbox-2") == ["away", "start"]
+
+
+def test_a_commit_that_adds_a_submodule_waits_until_the_agent_exits(world, os_sandbox):
+    add = "git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),lib"
+    child = os_sandbox.start(f"{add}; git commit -qm lib")
+    world.poly("status", "f")
+    while_running = os_sandbox.subjects(os_sandbox.api)
+    os_sandbox.finish(child)
+    assert while_running == ["start"]
+    assert os_sandbox.subjects(os_sandbox.api) == ["lib", "start"]
+
+
+def test_find_runs_in_the_locale_whose_messages_we_can_read(world, os_sandbox):
+    calls = world.recorder("find")
+    os_sandbox.agent("true", env={"LC_ALL": "C.UTF-8", "LANGUAGE": "de"})
+    assert {call["env"]["LC_ALL"] for call in calls()} == {"C"}

@@ -2,26 +2,26 @@
 
 import os
 
-from support.boxes import Boxed
+from support.sandboxes import SandboxedSet
 from support.world import linux_only, script, tree, write
 
 pytestmark = linux_only
 
 
-def test_nothing_else_can_be_written_or_read(world, box):
+def test_nothing_else_can_be_written_or_read(world, sandbox):
     key = write(world.home / ".ssh/key", "PRIVATE")
-    world.git(box.api, "config", "http.extraHeader", "TOKEN")
-    reference = tree(box.folder / "docs")
-    clone = tree(box.docs)
-    main = world.head(box.api, "main")
-    output = box.agent(
+    world.git(sandbox.api, "config", "http.extraHeader", "TOKEN")
+    reference = tree(sandbox.folder / "docs")
+    clone = tree(sandbox.docs)
+    main = world.head(sandbox.api, "main")
+    output = sandbox.agent(
         f"""
         refused 'chmod -R u+w ../docs'; refused 'echo x > ../docs/README'; refused 'mv ../docs ../d'
-        refused 'touch {box.api}/.git/objects/x'; refused 'cat {box.api}/.git/config'
-        refused 'cat {box.api}/README'; refused 'cat {key}'
+        refused 'touch {sandbox.api}/.git/objects/x'; refused 'cat {sandbox.api}/.git/config'
+        refused 'cat {sandbox.api}/README'; refused 'cat {key}'
         refused 'echo x > .git'; refused 'rm .git'
         refused 'cat {world.root}/.poly/sets/f/record.json'; refused 'mkdir ../.git'
-        (echo x > {box.docs}/README) 2>/dev/null || true
+        (echo x > {sandbox.docs}/README) 2>/dev/null || true
         git commit -q --allow-empty -m x; git update-ref refs/heads/main HEAD; git branch -M main
         env
         """,
@@ -30,19 +30,19 @@ def test_nothing_else_can_be_written_or_read(world, box):
     assert "TOKEN" not in output
     assert "SSH_AUTH_SOCK" not in output
     assert "POLY_SET=f" in output
-    assert tree(box.folder / "docs") == reference
-    assert tree(box.docs) == clone
-    assert world.head(box.api, "main") == main
-    assert box.subjects(box.api) == ["x", "start"]
+    assert tree(sandbox.folder / "docs") == reference
+    assert tree(sandbox.docs) == clone
+    assert world.head(sandbox.api, "main") == main
+    assert sandbox.subjects(sandbox.api) == ["x", "start"]
 
 
 def test_nothing_that_it_leaves_is_run_by_the_host(world, unmade):
     world.git(unmade.api, "config", "core.hooksPath", "tools/hooks")
     world.commit(unmade.api, {"src/file": "1"})
     world.git(unmade.api, "push", "-q")
-    box = unmade.make()
+    sandbox = unmade.make()
     ran = world.base / "ran"
-    said = box.agent(f"""
+    said = sandbox.agent(f"""
         evil='touch {ran}'; own=$(git rev-parse --git-dir)
         for repo in nested src; do
             git init -q $repo; git -C $repo commit -q --allow-empty -m n
@@ -53,8 +53,8 @@ def test_nothing_that_it_leaves_is_run_by_the_host(world, unmade):
         refused 'touch tools/hooks/post-index-change'; refused 'mv tools elsewhere'
     """).stderr
     assert "nested repo" in said
-    box.agent("refused 'git init -q nested'; refused 'mv nested other'")
-    member = box.folder / "api"
+    sandbox.agent("refused 'git init -q nested'; refused 'mv nested other'")
+    member = sandbox.folder / "api"
     script(member / "tools/hooks/pre-commit", f"touch {ran}")
     write(member / "README", "edited")
     for folder in (member, member / "src"):
@@ -68,7 +68,7 @@ def test_nothing_that_it_leaves_is_run_by_the_host(world, unmade):
     ):
         world.poly(*command, cwd=member)
     assert not ran.exists()
-    assert box.subjects(box.api)[:2] == ["m", "nest"]
+    assert sandbox.subjects(sandbox.api)[:2] == ["m", "nest"]
 
 
 def test_installs_and_hooks_run_inside_with_caches_that_cannot_be_poisoned(world, unmade):
@@ -81,15 +81,15 @@ def test_installs_and_hooks_run_inside_with_caches_that_cannot_be_poisoned(world
     )
     for hook in ("postCreate", "preLaunch"):
         world.config(f"poly.repo.web.{hook}", f"! cat {key} && echo $POLY_SANDBOX >> hooks.log")
-    box = unmade.make()
-    os.link(cached, box.folder / "api/linked.log")
-    box.agent("echo bad > linked.log")
-    assert (box.folder / "api/install.log").read_text() == "warm\n"
+    sandbox = unmade.make()
+    os.link(cached, sandbox.folder / "api/linked.log")
+    sandbox.agent("echo bad > linked.log")
+    assert (sandbox.folder / "api/install.log").read_text() == "warm\n"
     assert cached.read_text() == "warm\n"
-    assert (box.folder / "web/hooks.log").read_text().split() == [box.kind] * 2
+    assert (sandbox.folder / "web/hooks.log").read_text().split() == [sandbox.kind] * 2
 
 
-def test_logins_are_private_copies_and_the_conversation_is_kept(world, os_box):
+def test_logins_are_private_copies_and_the_conversation_is_kept(world, os_sandbox):
     world.config("poly.agent.claude.cmd", "sh -ec 'eval \"$SCRIPT\"'")
     login = write(world.home / ".claude/.credentials.json", "first")
     write(world.home / ".claude.json", '{"oauthAccount": "me", "projects": "PRIVATE"}')
@@ -122,23 +122,25 @@ def test_logins_are_private_copies_and_the_conversation_is_kept(world, os_box):
 
 
 def test_submodules_are_readable_and_protected(world):
-    box = Boxed(world, "os")
+    sandbox = SandboxedSet(world, "os")
     world.repo("lib", register=False)
-    world.git(box.api, "submodule", "-q", "add", world.remote("lib"), "deps/lib")
-    world.git(box.api, "commit", "-qm", "add")
-    world.git(box.api, "push", "-q")
+    world.git(sandbox.api, "submodule", "-q", "add", world.remote("lib"), "deps/lib")
+    world.git(sandbox.api, "commit", "-qm", "add")
+    world.git(sandbox.api, "push", "-q")
     commands = (
         "refused 'echo x > deps/lib/.git'; refused 'mv deps d'; touch deps/new; git add -A; "
         "git commit -qm x; git status --short"
     )
-    assert box.make().agent(commands).stdout == ""
-    assert box.subjects(box.api)[0] == "x"
+    assert sandbox.make().agent(commands).stdout == ""
+    assert sandbox.subjects(sandbox.api)[0] == "x"
 
 
-def test_ctrl_c_reaches_the_agent_and_the_box_cannot_type_into_the_shell(world, os_box, screen):
+def test_ctrl_c_reaches_the_agent_and_the_sandbox_cannot_type_into_the_shell(
+    world, os_sandbox, screen
+):
     typing = "import fcntl, termios; fcntl.ioctl(0, termios.TIOCSTI, b'x')"
     script(
-        os_box.folder / "api/agent.log",
+        os_sandbox.folder / "api/agent.log",
         f"""/usr/bin/python3 -c "{typing}" 2>&1 | tail -1
         trap 'echo caught; sleep 0.2; exit 4' INT; echo up; while :; do sleep 0.05; done""",
     )
@@ -149,12 +151,12 @@ def test_ctrl_c_reaches_the_agent_and_the_box_cannot_type_into_the_shell(world, 
     assert "caught" in terminal.wait("code 4")
 
 
-def test_it_never_runs_unboxed(world):
-    box = Boxed(world, "os").make()
+def test_it_never_runs_outside_the_sandbox(world):
+    sandbox = SandboxedSet(world, "os").make()
     script(world.bin / "bwrap", "echo no user namespaces >&2; exit 1")
-    assert "no user namespaces" in box.agent("touch ran", code=1).stderr
-    world.git(box.web, "config", "poly.sandbox", "os")
+    assert "no user namespaces" in sandbox.agent("touch ran", code=1).stderr
+    world.git(sandbox.web, "config", "poly.sandbox", "os")
     world.poly("new", "g", code=1)
-    assert not (box.folder / "api/ran").exists()
+    assert not (sandbox.folder / "api/ran").exists()
     assert not (world.root / "g").exists()
     assert "no user namespaces" in world.poly("doctor", code=1).stdout

@@ -1,5 +1,5 @@
-from support.boxes import Boxed
 from support.containers import IMAGE, use_podman
+from support.sandboxes import SandboxedSet
 from support.world import linux_only, write
 
 
@@ -32,7 +32,7 @@ def test_docker_gets_what_podman_gets(world):
 @linux_only
 def test_a_template_is_built_only_when_it_changes(world):
     use_podman(world)
-    box = Boxed(world, "podman").make()
+    sandbox = SandboxedSet(world, "podman").make()
     recipe = world.home / ".config/git-poly/templates/mine/Containerfile"
     assert world.poly("setup", "--template", "mine").stdout == f"{recipe}\n"
     assert "claude-code" in recipe.read_text()
@@ -42,7 +42,7 @@ def test_a_template_is_built_only_when_it_changes(world):
             write(
                 recipe, f"FROM {IMAGE}\nLABEL git-poly.test={world.base}\nENV VERSION={version}\n"
             )
-            result = box.agent("echo $VERSION")
+            result = sandbox.agent("echo $VERSION")
             assert result.stdout == f"{version}\n"
             assert ("building" in result.stderr) == builds
     finally:
@@ -55,6 +55,6 @@ def test_a_template_is_built_only_when_it_changes(world):
 @linux_only
 def test_a_template_is_never_built_from_a_repo(world):
     use_podman(world)
-    box = Boxed(world, "podman").make()
-    world.config("poly.template", write(box.folder / "api/box/Containerfile").parent)
-    assert "inside a repo or a set" in box.agent("true", code=5).stderr
+    sandbox = SandboxedSet(world, "podman").make()
+    world.config("poly.template", write(sandbox.folder / "api/image/Containerfile").parent)
+    assert "inside a repo or a set" in sandbox.agent("true", code=5).stderr

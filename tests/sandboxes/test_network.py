@@ -28,9 +28,9 @@ def servers():
         server.server_close()
 
 
-def test_the_network_is_open_until_a_member_narrows_or_closes_it(world, box, servers):
+def test_the_network_is_open_until_a_member_narrows_or_closes_it(world, sandbox, servers):
     allowed, other = servers
-    assert box.agent(f"curl -fsS http://{other}/").stdout == "hello\n"
+    assert sandbox.agent(f"curl -fsS http://{other}/").stdout == "hello\n"
     world.config("poly.repo.web.network", "allow")  # the strictest member's value wins
     world.config("poly.allowHost", allowed)
     attempts = (
@@ -41,10 +41,10 @@ def test_the_network_is_open_until_a_member_narrows_or_closes_it(world, box, ser
     )
     refusals = "".join(f"refused 'curl -fs {attempt}'\n" for attempt in attempts)
     assert (
-        box.agent(
+        sandbox.agent(
             f"{refusals}curl -fsS http://{allowed}/; curl -fsS --proxytunnel http://{allowed}/"
         ).stdout
         == "hello\n" * 2
     )
-    world.git(box.docs, "config", "poly.network", "none")
-    box.agent(f"refused 'curl -fs http://{allowed}/'")
+    world.git(sandbox.docs, "config", "poly.network", "none")
+    sandbox.agent(f"refused 'curl -fs http://{allowed}/'")

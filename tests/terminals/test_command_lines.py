@@ -6,7 +6,7 @@ import tomllib
 import pytest
 
 from support.terminals import plain
-from support.world import AWKWARD, linux_only
+from support.world import AWKWARD, linux_only, until
 
 LINUX = {
     "zellij": "zellij run --cwd DIR --name f -- sh SCRIPT",
@@ -71,7 +71,7 @@ def test_applescript_gets_its_values_as_arguments(world, name, verb):
     calls = world.recorder("osascript")
     on_a_mac = (
         "import sys; real = sys.platform; sys.platform = 'darwin'; "
-        "import gitpolytree.terminals.table; sys.platform = real; import gitpolytree.__main__"
+        "import gitpolytree.terminals.registry; sys.platform = real; import gitpolytree.__main__"
     )
     world.run(sys.executable, "-c", on_a_mac, "link", "f", "--terminal", name)
     *lines, command, folder = calls()[0]["argv"]
@@ -79,3 +79,11 @@ def test_applescript_gets_its_values_as_arguments(world, name, verb):
     assert lines[:2] == ["-e", "on run argv"]
     assert any(verb in line for line in lines)
     assert "/" not in "".join(lines)
+
+
+@pytest.mark.parametrize("home", ["~", "$HOME", "${HOME}"])
+def test_the_home_folder_expands_in_the_users_own_command(world, ready, home):
+    calls = world.recorder("mine")
+    (world.bin / "mine").rename(world.home / "mine")
+    world.poly("link", "f", "--terminal", f"{home}/mine --config {home}/rc {{cmd}}")
+    assert until(calls)[0]["argv"][:2] == ["--config", f"{world.home}/rc"]

@@ -2,12 +2,13 @@
 
 import pytest
 
+from support.agents import move_root
 from support.world import AWKWARD, linux_only, need, until
 
 
 @pytest.fixture
 def awkward_set(world):
-    world.config("poly.root", "~/a #{b} $(c);x")
+    move_root(world, "a #{b} $(c);x")
     world.pair()
     return world.home / "a #{b} $(c);x/it's;"
 

@@ -5,7 +5,7 @@ from support.world import until, write
 REFUSED = 'refused() { if (eval "$1") 2>/dev/null; then echo "allowed: $1"; exit 1; fi; }\n'
 
 
-class Boxed:
+class SandboxedSet:
     def __init__(self, world, kind):
         self.world, self.kind = world, kind
         self.api, self.web = world.pair()
@@ -34,3 +34,7 @@ class Boxed:
 
     def subjects(self, clone, branch="f"):
         return self.world.git(clone, "log", "--format=%s", branch).split("\n")
+
+    def agreement_file(self):
+        """Where the host notes what api's worktree and its sandbox last agreed on."""
+        return self.world.root / ".poly/sets/f/members/api/box/synced.json"
