@@ -61,3 +61,11 @@ def test_a_missing_filter_is_named(world, key, verb):
     world.git(web, "config", "filter.crypt.required", "true")
     assert "crypt' filter" in world.poly("new", "f", "--no-launch", code=1).stderr
     world.assert_nothing_made(api, web)
+
+
+def test_a_missing_filter_is_named_in_any_language(world):
+    web = world.repo("web", {".gitattributes": "secret filter=crypt\n", "secret": "1"})
+    world.git(web, "config", "filter.crypt.smudge", "false")
+    world.git(web, "config", "filter.crypt.required", "true")
+    german = {"LANG": "en_US.UTF-8", "LANGUAGE": "de"}
+    assert "'crypt' filter" in world.poly("new", "f", "--no-launch", env=german, code=1).stderr

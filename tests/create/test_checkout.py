@@ -45,3 +45,20 @@ def test_unusual_clones_from_new_to_restore(world, kind, has_reftable):
     world.poly("restore", "f")
     assert world.state(member) == before
     world.git(api, "fsck", "--no-dangling")
+
+
+def test_a_bare_clone_works_where_git_opens_only_the_bare_repos_that_it_is_given(world):
+    world.repo("api", clone=["--bare"])
+    tip = world.upstream("api", {"README": "2\n"})
+    world.config("safe.bareRepository", "explicit")
+    assert world.head(world.new("f") / "api") == tip
+
+
+def test_a_new_worktree_has_no_files_from_a_removed_one(world):
+    """A build tool takes a file with an old time for one that it has already seen."""
+    world.repo("api", {f"src/{number}": str(number) for number in range(300)})
+    world.new("old")
+    world.poly("rm", "old", "-y")
+    started = write(world.base / "started").stat().st_mtime_ns
+    made = (world.new("new") / "api/src").iterdir()
+    assert min(path.stat().st_mtime_ns for path in made) >= started

@@ -62,5 +62,5 @@ def test_existing_needs_the_branch_in_some_repo(world):
 
 
 def test_existing_refuses_a_branch_that_is_checked_out(world):
-    world.pair()
-    assert "checked out at" in world.poly("new", "main", "--existing", "--no-launch", code=5).stderr
+    world.git(world.repo("api"), "switch", "-qc", "f")
+    assert "checked out at" in world.poly("new", "f", "--existing", "--no-launch", code=5).stderr

@@ -44,3 +44,14 @@ def test_passwords_are_asked_in_turn_and_only_on_a_terminal(world, screen):
         terminal.wait(f"password for {name}.git:")
         terminal.type("secret")
     terminal.wait("is ready")
+
+
+def test_the_files_are_checked_out_while_the_fetch_runs(world):
+    """The fetch ends only once the worktree has its files."""
+    wait = script(
+        world.base / "wait",
+        f'for i in $(seq 400); do [ -e {world.root}/f/api/README ] && exec git-upload-pack "$@"; '
+        "sleep 0.05; done; exit 1",
+    )
+    world.git(world.repo("api"), "config", "remote.origin.uploadpack", wait)
+    world.new("f")

@@ -68,3 +68,19 @@ def test_a_forks_own_git_hooks_are_never_run_for_it(world, forge):
     for command in (["list"], ["status"], ["diff"], ["sync"], ["rename", "g"], ["rm", "-y"]):
         world.poly(*command, cwd=world.root / "theirs")
     assert not (world.home / "ran").exists()
+
+
+def test_the_pull_requests_repo_cannot_be_given_another_base(world, forge):
+    forge.repo("api")
+    world.upstream("api", {"x": "1"}, "theirs")
+    forge.add("acme/api", "theirs")
+    error = world.poly("new", "--pr", "1", "-r", "api:main", "--no-launch", code=2).stderr
+    assert "takes its base from its pull request" in error
+
+
+def test_a_pull_request_cannot_be_put_in_a_set_that_is_on_another_branch(world, forge):
+    forge.repo("api")
+    world.upstream("api", {"x": "1"}, "theirs")
+    forge.add("acme/api", "theirs")
+    world.new("f")
+    assert "no effect" in world.poly("new", "f", "--pr", "1", "--no-launch", code=2).stderr

@@ -1,3 +1,4 @@
+import json
 import os
 
 from support.world import linux_only, script, tree, write
@@ -70,3 +71,12 @@ def test_a_failed_upgrade_leaves_the_reference_as_it_was(world, folder):
     world.poly("add", "docs", cwd=folder, code=1)
     assert world.state(folder / "docs") == before
     assert world.branches(docs) == ["main"]
+
+
+def test_add_follows_a_branch_that_was_renamed_with_git(world, folder):
+    world.repo("docs")
+    for name in ("api", "web"):
+        world.git(folder / name, "branch", "-m", "better")
+    world.poly("add", "docs", cwd=folder)
+    record = json.loads((world.root / ".poly/sets/f/record.json").read_text())
+    assert [member["branch"] for member in record["members"]] == ["better"] * 3

@@ -123,3 +123,10 @@ def test_new_fork_carries_over_the_conversation_held_here(world, agent_set):
     write(project / "newest.jsonl")
     world.poly("new", "g", "--fork", cwd=agent_set / "api")
     assert calls()[0]["argv"][-3:] == ["--resume", "newest", "--fork-session"]
+
+
+def test_a_prompt_that_is_too_long_is_not_recorded(world):
+    api = world.repo("api")
+    error = world.poly("new", "f", "--no-launch", "--prompt", "x" * 100_001, code=2).stderr
+    assert "the prompt is longer" in error
+    world.assert_nothing_made(api)

@@ -25,3 +25,20 @@ def test_a_shell_line_gets_a_hint_to_use_sh(world, folder):
 
 def test_run_one_at_a_time_has_the_terminal(world, folder, screen):
     assert screen().run("git poly run --set f -j1 tty").count("/dev/") == 2
+
+
+def test_run_can_be_limited_to_some_members(world, folder):
+    result = world.poly("run", "-r", "web", "--", "cat", "README", cwd=folder)
+    assert result.stdout == "== web\nweb\n"
+
+
+def test_run_does_not_run_in_a_reference(world, agent_set):
+    assert "read-only" in world.poly("run", "-r", "docs", "true", cwd=agent_set, code=2).stderr
+
+
+def test_the_json_has_each_members_output(world, folder):
+    assert world.repos_in("run", "cat", "README", cwd=folder)["web"]["output"] == "web\n"
+
+
+def test_the_command_is_not_marked_as_a_hook(world, folder):
+    assert "POLY_IN_HOOK" not in world.poly("run", "env", cwd=folder).stdout

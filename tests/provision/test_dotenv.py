@@ -97,3 +97,11 @@ def test_setting_an_env_key_is_idempotent_and_keeps_the_rest(lines, newline, val
 @given(words.filter(lambda value: "\n" not in value))
 def test_an_env_value_survives_a_shell(value):
     assert sh(dotenv.with_values("", {"KEY": value}) + 'printf %s "$KEY"') == value
+
+
+@pytest.mark.parametrize("entry", ['TITLE="two words"', "TITLE='two words'", "TITLE=two words"])
+def test_quotes_around_an_entrys_value_are_not_part_of_it(world, entry):
+    world.repo("api")
+    world.config("poly.env", entry)
+    shown = world.run("sh", "-c", '. ./.env; echo "$TITLE"', cwd=world.new("f") / "api")
+    assert shown.stdout == "two words\n"

@@ -1,6 +1,8 @@
 import os
 import signal
 
+import pytest
+
 from support.world import until
 
 
@@ -56,3 +58,18 @@ def test_a_hook_that_reads_hangs_or_leaves_a_daemon(world):
         daemon = int((world.root / "f" / name / "pid.log").read_text())
         assert is_running(world, daemon)
         os.kill(daemon, signal.SIGTERM)
+
+
+@pytest.mark.parametrize("key", ["postCreate", "install"])
+def test_a_hook_that_would_wait_for_its_own_set_is_refused(world, key):
+    world.repo("api")
+    world.config(f"poly.{key}", "git poly sync")
+    error = world.poly("new", "f", "--no-launch", code=1).stderr
+    assert "locked by the command that is running this hook" in error
+
+
+def test_an_agent_is_not_marked_as_a_hook(world):
+    world.repo("api")
+    calls = world.recorder("claude")
+    world.poly("new", "f")
+    assert "POLY_IN_HOOK" not in calls()[0]["env"]

@@ -39,3 +39,16 @@ def test_a_submodule_that_the_clone_lacks_is_fetched_and_follows_sync(world):
     world.poly("sync", "f")
     assert world.head(member / "lib") == newer
     assert world.status(member) == ""
+
+
+def test_submodules_work_where_git_opens_only_the_bare_repos_that_it_is_given(world):
+    world.repo("lib", register=False)
+    api = world.repo("api")
+    world.git(api, "submodule", "-q", "add", world.remote("lib"), "lib")
+    world.git(api, "commit", "-qm", "add")
+    world.git(api, "push", "-q")
+    world.config("safe.bareRepository", "explicit")
+    world.config("clone.defaultRemoteName", "elsewhere")
+    member = world.new("f") / "api"
+    assert (member / "lib/README").exists()
+    assert world.git(member / "lib", "remote") == "origin"
