@@ -21,7 +21,6 @@ def inside(world, monkeypatch):
             monkeypatch.delenv(name)
     for name, value in world.env.items():
         monkeypatch.setenv(name, value)
-    monkeypatch.setattr("gitpolytree.git.run._program", lambda: str(world.bin / "git"))
     return world
 
 
@@ -46,7 +45,7 @@ def has_reftable(world):
 
 @pytest.fixture
 def direct(inside, monkeypatch):
-    monkeypatch.setattr("gitpolytree.ops.remove.start_sweeper", lambda ctx: None)
+    monkeypatch.setattr("gitpolytree.removal.sweeper.start", lambda ctx: None)
     return Direct(inside)
 
 

@@ -1,10 +1,12 @@
 """Opening a set in order to look at it."""
 
-from gitpolytree.history import bases
+from collections.abc import Sequence
+
+from gitpolytree.history import bases, fetching
 from gitpolytree.launch import collect
 from gitpolytree.sets import lookup, member_state
 from gitpolytree.sets.context import Context
-from gitpolytree.sets.model import Record
+from gitpolytree.sets.model import Member, Record
 
 
 def open_set(ctx: Context, word: str | None) -> Record:
@@ -21,12 +23,25 @@ def up_to_date(ctx: Context, record: Record) -> Record:
     if record.was_sandboxed:
         collect.bring_back_commits(ctx, record)
     present = bases.follow(ctx, member_state.follow_renames(record))
-    remember(ctx, record, present)
+    _remember(ctx, record, present)
     return present
 
 
-def remember(ctx: Context, stored: Record, present: Record) -> None:
-    """Save what was worked out, since the reflogs that it came from expire. Nobody is waited for."""
+def fetched(
+    ctx: Context,
+    record: Record,
+    members: Sequence[Member],
+    hint: str = "use what was last fetched with --no-fetch",
+) -> Record:
+    """The set after a fetch for these members. `hint` is for when a remote cannot be reached."""
+    (part,) = fetching.fetch(ctx, [record._replace(members=tuple(members))], hint)
+    present = record.with_members(*part.members)
+    _remember(ctx, record, present)
+    return present
+
+
+def _remember(ctx: Context, stored: Record, present: Record) -> None:
+    """Save what was worked out, as the reflogs behind it expire. This waits for no lock."""
     if present == stored or present.discovered:
         return
     if ctx.holds_lock(present.key):

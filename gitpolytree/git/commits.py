@@ -113,6 +113,11 @@ def is_on_no_branch(git: Git, commit: str, *also_kept: str) -> bool:
     return bool(command.read(git, "rev-list", "-1", commit, "--not", *kept, "--").out)
 
 
+def is_unpushed(git: Git, commit: str) -> bool:
+    """Whether no remote branch had the commit when last fetched."""
+    return bool(command.read(git, "rev-list", "-1", commit, "--not", "--remotes", "--").out)
+
+
 def has_unpushed(git: Git) -> bool:
     """Whether HEAD, a branch or the stash has a commit that no remote branch or tag has."""
     ours = ("HEAD", "--branches", "--glob=refs/stas[h]")  # as a glob, the stash may be absent

@@ -17,7 +17,6 @@ class Form(Enum):
     """Each value is the options that give it."""
 
     PATCH = ("--no-color", "--no-textconv", "--binary", "--unified=3")
-    TO_READ = ("--no-color",)
     TO_READ_IN_COLOUR = ("--color=always",)
     NUMSTAT = ("--numstat", "-z", "--no-renames", "--no-color", "--no-textconv")
 

@@ -1,11 +1,10 @@
 """Pushing one branch. Only git's porcelain lines are read, as its other messages are translated."""
 
 import re
-from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
-from gitpolytree.git import command, commits, refs
+from gitpolytree.git import refs
 from gitpolytree.git.handle import Git
 from gitpolytree.git.remote import Answer, Call
 
@@ -73,13 +72,6 @@ def fetch_commits_only(name: str, clone: Git, to: Destination) -> Call:
     options = ("--quiet", "--no-tags", "--refmap=", "--no-write-fetch-head", "--no-auto-gc")
     args = ("fetch", *options, "--no-recurse-submodules", "--", to.remote)
     return Call(name, clone, to.remote, (*args, f"refs/heads/{to.branch}"), "fetching")
-
-
-def on_no_remote_branch(git: Git, commit_ids: Sequence[str]) -> list[str]:
-    """Those of the commits that are here, and that no remote branch had when last fetched."""
-    args = ("rev-list", "--ignore-missing", "--stdin", "--not", "--remotes")
-    unpushed = command.read(git, *args, stdin=commits.range_input(commit_ids, ())).lines
-    return [commit for commit in commit_ids if commit in unpushed]
 
 
 def fetch_everything(name: str, git: Git) -> Call:

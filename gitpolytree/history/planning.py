@@ -10,19 +10,19 @@ from gitpolytree.history import in_the_way, merged, own_work, pushed_branch
 from gitpolytree.history.own_work import OwnWork, Progress
 from gitpolytree.history.pushed_branch import Relation
 from gitpolytree.history.stopped_sync import Action, Move
+from gitpolytree.sets import member_state
 from gitpolytree.sets.member_state import MemberState
 from gitpolytree.sets.model import Member, Record
 from gitpolytree.sets.repo_view import Base
 
 
-def require_ready(record: Record, state: MemberState, *, sync_is_stopped: bool) -> None:
-    hint = "finish it first"
-    if sync_is_stopped:
-        go_on = text.command("sync", record.name, "--continue")
-        hint = f"go on with `{go_on}`, or take it back with --abort"
-    state.require_no_operation(hint)
+def ready_state(record: Record, member: Member) -> MemberState:
+    """The member's state, if it is clean and on its own branch."""
+    state = member_state.read(record, member)
+    state.require_no_operation()
     require_committed(record, state)
     state.require_own_branch()
+    return state
 
 
 def require_committed(record: Record, state: MemberState) -> None:

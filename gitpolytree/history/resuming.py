@@ -12,8 +12,8 @@ from gitpolytree.git.commits import Commit
 from gitpolytree.history import in_the_way, planning, proof, returning, stopped_sync, syncing
 from gitpolytree.history.returning import Return
 from gitpolytree.history.right_to_force import Rewrite
-from gitpolytree.history.stopped_sync import Action, Move
-from gitpolytree.history.syncing import SyncResult, member_of
+from gitpolytree.history.stopped_sync import Action, Move, member_of
+from gitpolytree.history.syncing import SyncResult
 from gitpolytree.sets import member_state
 from gitpolytree.sets.checkpoints import restoring, saving
 from gitpolytree.sets.context import Context
@@ -61,6 +61,17 @@ def accept_finished_by_hand(ctx: Context, record: Record) -> Record:
     return syncing.save_progress(ctx, record, moves, proved)
 
 
+def make_way_for_new(ctx: Context, record: Record, *, dry_run: bool) -> Record:
+    """A new sync or pull takes the place of a stopped one, unless that is at a conflict."""
+    for move in stopped_sync.load(record):
+        operation = head.operation_in(member_of(record, move).path)
+        if move.has_stopped_in(operation):
+            go_on = text.command("sync", record.name, "--continue")
+            hint = f"go on with `{go_on}`, or take it back with --abort"
+            raise RefusedError(f"{move.name}: a {operation} is in progress", hint)
+    return record if dry_run else accept_finished_by_hand(ctx, record)
+
+
 def resume(ctx: Context, record: Record) -> SyncResult:
     moves = _require_stopped(record)
     with on_failure("Nothing was changed."):
@@ -86,7 +97,7 @@ def _prepare(record: Record, move: Move) -> Move:
     if proof.find_result(member, move):
         return move  # it was finished with plain git, and only has to be proved
     # It never started or was put back, and may have gained commits since.
-    planning.require_ready(record, state, sync_is_stopped=False)
+    state = planning.ready_state(record, member)
     if move.is_pull:
         return planning.plan_pull(record, state)
     merge = move.action is Action.MERGE or move.failed_proof
@@ -94,7 +105,7 @@ def _prepare(record: Record, move: Move) -> Move:
 
 
 def _is_stopped_in(state: MemberState, move: Move) -> bool:
-    return state.operation == move.action and not state.drifted
+    return move.has_stopped_in(state.operation) and not state.drifted
 
 
 def abort(ctx: Context, record: Record) -> SyncResult:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from gitpolytree import files
 from gitpolytree.git import commits
+from gitpolytree.git.head import Operation
 from gitpolytree.sets import stored
 from gitpolytree.sets.model import Member, Record
 from gitpolytree.sets.stored import Fields, Json
@@ -40,9 +41,17 @@ class Move(NamedTuple):
     def changes_something(self) -> bool:
         return self.action not in (Action.CURRENT, Action.MERGED)
 
+    def has_stopped_in(self, operation: Operation | None) -> bool:
+        """Whether the worktree's unfinished operation is the one that this move began."""
+        return self.is_due and operation is not None and operation.value == self.action.value
+
     @property
     def is_due(self) -> bool:
         return self.changes_something and not self.after
+
+
+def member_of(record: Record, move: Move) -> Member:
+    return next(member for member in record.members if member.name == move.name)
 
 
 def _dump(move: Move) -> Json:

@@ -9,12 +9,12 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from gitpolytree import files, parallel, process, text
-from gitpolytree.errors import EXPECTED, PolyError, RefusedError, combine, explain
+from gitpolytree.errors import EXPECTED, PolyError, RefusedError, combine, explain, on_failure
 from gitpolytree.git import commits, head, hooks, rebase, refs, status
 from gitpolytree.history import in_the_way, proof, returning, right_to_force, stopped_sync
 from gitpolytree.history.returning import Return
 from gitpolytree.history.right_to_force import Rewrite
-from gitpolytree.history.stopped_sync import Action, Move
+from gitpolytree.history.stopped_sync import Action, Move, member_of
 from gitpolytree.process import Completed
 from gitpolytree.sets import describe, journal, readonly
 from gitpolytree.sets.checkpoints import log, restoring, saving
@@ -69,8 +69,15 @@ def as_json(result: SyncResult) -> Json:
     return describe.one_set(result.record, repos)
 
 
-def member_of(record: Record, move: Move) -> Member:
-    return next(member for member in record.members if member.name == move.name)
+def start(ctx: Context, record: Record, moves: list[Move], reason: str) -> SyncResult:
+    """Begin planned moves. `reason` names the command. The caller holds the set's lock."""
+    by_name = {move.name: move for move in moves}
+    due = [move.name for move in moves if move.is_due]
+    if not due:
+        return SyncResult(save_progress(ctx, record, moves, by_name), moves, {})
+    with on_failure("Nothing was changed."):
+        before = saving.take(ctx, record, reason)
+    return carry_out(ctx, record, moves, before, due)
 
 
 def carry_out(
@@ -165,7 +172,8 @@ def _settle_all(
         for each in to_put_back:
             _put_back(ctx, entry, each, now.snapshots[each.name])
 
-    by_name = {each.name: each.move for each in settled}
+    by_name = {move.name: move for move in moves if not move.changes_something}
+    by_name |= {each.name: each.move for each in settled}
     moves = [by_name.get(move.name, move) for move in moves]
     for each in settled:
         if each.ending is Ending.DONE:
@@ -219,7 +227,7 @@ def _put_back(ctx: Context, entry: journal.Syncing, settled: Settled, now: Snaps
 
     on_the_way = in_the_way.paths_on_the_way(member, settled.move)
     on_the_way |= restoring.paths_between(record, member, now.clean_at(now.head), target)
-    conflicted = {path for path, stages in now.index.items() if stages.keys() - {0}}
+    conflicted = {path for path, stages in now.staged.items() if stages.keys() - {0}}
     paths = restoring.paths_between(record, member, now, target) & (on_the_way | conflicted)
     is_there = (now.head, now.branch) == (target.head, target.branch)
     if paths or not is_there or now.operation != target.operation:

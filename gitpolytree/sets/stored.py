@@ -24,7 +24,7 @@ def expect(value: object, kind: type[Value], name: str) -> Value:
     """The value, if it has this type. `read` turns the ValueError into a message."""
     if type(value) is not kind:
         raise ValueError(f"'{name}' is not of the type {kind.__name__}")
-    if isinstance(value, str) and "\0" in value:
+    if kind is str and "\0" in str(value):
         raise ValueError(f"'{name}' holds a NUL")
     return value
 

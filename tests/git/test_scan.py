@@ -1,7 +1,8 @@
 import os
 import shutil
 
-from gitpolytree.git import layout, scan, worktrees
+from gitpolytree.git import head, layout, scan, worktrees
+from gitpolytree.git.handle import Git
 
 
 def test_dulwich_and_porcelain_agree(inside, has_reftable):
@@ -30,13 +31,13 @@ def test_dulwich_and_porcelain_agree(inside, has_reftable):
         shutil.rmtree(at / "missing")
         if has_reftable:
             world.git(clone, "worktree", "repair", "--relative-paths", at / "relative")
-        expected = sorted(worktrees.listed(str(clone))[1:])
+        expected = sorted(worktrees.listed(Git.at(str(clone)))[1:])
         assert len(expected) == 8
         for opened_at in (clone, at / "packed"):
             assert scan.linked_worktrees(str(opened_at)) == expected
         for each in expected:
             if os.path.exists(each.path):
-                assert layout.current_branch(each.path) == each.branch
+                assert head.current_branch(each.path) == each.branch
                 assert layout.clone_of(each.path) == str(clone)
 
 

@@ -1,14 +1,25 @@
 """The operations called in this process, for tests that take hundreds of steps."""
 
+from gitpolytree.access.changing import changing
 from gitpolytree.events import Events
-from gitpolytree.ops import lookup, prune
-from gitpolytree.ops.context import Context
-from gitpolytree.ops.join import Terms
-from gitpolytree.ops.listing import list_sets
-from gitpolytree.ops.new import Request, new
-from gitpolytree.ops.remove import remove
-from gitpolytree.ops.rename import rename
-from gitpolytree.ops.restore import in_trash, restore
+from gitpolytree.ops import (
+    commit,
+    new,
+    prune,
+    pull,
+    push,
+    rename,
+    restore,
+    rm,
+    status,
+    sync,
+    undo,
+)
+from gitpolytree.ops import list as list_sets
+from gitpolytree.sets import lookup
+from gitpolytree.sets.checkpoints import saving
+from gitpolytree.sets.context import Context
+from gitpolytree.sets.trash import entry
 
 
 class Direct(Events):
@@ -25,23 +36,51 @@ class Direct(Events):
         return Context(str(self.world.home), self, self.jobs)
 
     def new(self, name, **request):
-        return new(self.ctx, Request(name, **request), Terms())
+        return new.run(self.ctx, new.NewRequest(name, **request))
 
-    def rm(self, name, **options):
-        ctx = self.ctx
-        return remove(ctx, [lookup.find(ctx, name, exact=True)], lambda _: True, **options)
+    def rm(self, name, **request):
+        return rm.run(self.ctx, rm.RmRequest([name], **request), lambda _: True)
 
     def restore(self, name):
-        return restore(self.ctx, name)
+        return restore.run(self.ctx, restore.RestoreRequest(name))
 
     def rename(self, name, branch):
-        return rename(self.ctx, name, branch)
+        return rename.run(self.ctx, rename.RenameRequest(name, branch))
 
-    def prune(self, **options):
-        return prune.prune(self.ctx, lambda _: True, **options)
+    def prune(self, **request):
+        return prune.run(self.ctx, prune.PruneRequest(**request), lambda _: True).verdicts
+
+    def status(self, name, **request):
+        return status.run(self.ctx, status.StatusRequest(name, **request))
+
+    def commit(self, name, message, **request):
+        return commit.run(self.ctx, commit.CommitRequest(name, message, **request))
+
+    def sync(self, name, **request):
+        return sync.run(self.ctx, sync.SyncRequest(name, **request))
+
+    def pull(self, name, **request):
+        return pull.run(self.ctx, pull.PullBranchRequest(name, **request))
+
+    def push(self, name, **request):
+        return push.run(self.ctx, push.PushRequest(name, **request))
+
+    def undo(self, name, **request):
+        return undo.run(self.ctx, undo.UndoRequest(name, **request))
+
+    def checkpoint(self, name):
+        """Take one, as a launch does."""
+        ctx = self.ctx
+        return saving.take(ctx, lookup.find(ctx, name), "launch").id
+
+    def recover(self, name):
+        """Clear up after a crash, as any command that changes the set does first."""
+        with changing(self.ctx, name):
+            pass
 
     def sets(self):
-        return {line.record.name: line for line in list_sets(self.ctx)[0]}
+        listed = list_sets.run(self.ctx, list_sets.ListRequest()).sets
+        return {each.record.name: each for each in listed}
 
     def trash(self):
-        return in_trash(self.ctx)
+        return entry.in_trash(self.ctx.store).entries

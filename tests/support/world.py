@@ -242,7 +242,7 @@ class World:
     def sweep(self, days=0):
         """Expire the trash now, in the foreground."""
         code = "import sys; from gitpolytree.sets.store import Store\n"
-        code += "from gitpolytree.sets.trash.sweeper import sweep; "
+        code += "from gitpolytree.removal.sweeper import sweep; "
         self.run(sys.executable, "-c", f"{code}sweep(Store(sys.argv[1]), {days})", self.root)
 
     def assert_nothing_made(self, *repos):

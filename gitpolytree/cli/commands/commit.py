@@ -1,14 +1,16 @@
+"""git poly commit"""
+
 import argparse
 
-from gitpolytree.cli import parsing
+from gitpolytree.cli import flags
 from gitpolytree.cli.console import Console
-from gitpolytree.cli.layout import Styled
-from gitpolytree.ops.context import Context
+from gitpolytree.cli.render.columns import Cell, Style, Styled
+from gitpolytree.ops import commit
+from gitpolytree.sets.context import Context
 
 
-def arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add(
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
         "-m",
         "--message",
         action="append",
@@ -16,26 +18,31 @@ def arguments(parser: argparse.ArgumentParser) -> None:
         metavar="MSG",
         help="the message; several are paragraphs",
     )
-    add("-a", "--all", action="store_true", help="stage changes to tracked files first")
-    add("-A", "--include-untracked", action="store_true", help="stage untracked files too")
-    parsing.add_set(parser, flag=True)
+    parser.add_argument(
+        "-a", "--all", action="store_true", help="stage changes to tracked files first"
+    )
+    parser.add_argument(
+        "-A", "--include-untracked", action="store_true", help="stage untracked files too"
+    )
+    flags.add_members(parser)
+    flags.add_set_option(parser)
 
 
 def run(args: argparse.Namespace, ctx: Context, console: Console) -> None:
-    from gitpolytree import schema
-    from gitpolytree.ops.commit import commit
+    request = commit.CommitRequest(
+        args.set,
+        "\n\n".join(args.message),
+        repos=args.repo,
+        all_tracked=args.all,
+        all_files=args.include_untracked,
+        dry_run=args.dry_run,
+    )
+    result = commit.run(ctx, request)
 
-    result = commit(
-        ctx, args.set, "\n\n".join(args.message), args.all, args.include_untracked, args.dry_run
-    )
-    rows = [
-        [Styled(name, "bold"), Styled(f"committed {c[:7]}" if c else "would commit", "green")]
-        for name, c in result.commits.items()
-    ]
-    data = schema.one(
-        result.record,
-        {m.name: {"commit": result.commits.get(m.name)} for m in result.record.writable},
-    )
-    console.report(data, console.columns(rows, "  "))
+    rows: list[list[Cell]] = []
+    for name, made in result.commits.items():
+        outcome = f"committed {made[:7]}" if made else "would commit"
+        rows.append([Styled(name, Style.BOLD), Styled(outcome, Style.GREEN)])
+    console.report(commit.as_json(result), console.columns(rows, "  "))
     if result.failure:
         raise result.failure

@@ -1,73 +1,65 @@
+"""git poly diff"""
+
 import argparse
-from typing import TYPE_CHECKING
+import sys
 
-from gitpolytree import text
-from gitpolytree.cli import parsing
+from gitpolytree.cli import flags
 from gitpolytree.cli.console import Console
-from gitpolytree.cli.layout import paint, visible, width
-from gitpolytree.ops.context import Context
+from gitpolytree.cli.render import diffstat
+from gitpolytree.cli.render.columns import visible
+from gitpolytree.git.diff import Form
+from gitpolytree.ops import diff
+from gitpolytree.sets.context import Context
 
-if TYPE_CHECKING:
-    from gitpolytree.ops.diff import FileChange
-
-_LONGEST_BAR = 24
+_MOST_JSON_PATCH_BYTES = 8 << 20
 
 
-def arguments(parser: argparse.ArgumentParser) -> None:
-    parsing.add_set(parser)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    flags.add_set(parser)
+    flags.add_members(parser)
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--stat", action="store_true", help="count the changed lines of each file")
     form.add_argument("--name-only", action="store_true", help="list the changed files")
     parser.add_argument(
         "--committed", action="store_true", help="leave out uncommitted and untracked work"
     )
+    parser.add_argument(
+        "--since", metavar="CHECKPOINT", help="show what has changed since this checkpoint"
+    )
 
 
 def run(args: argparse.Namespace, ctx: Context, console: Console) -> None:
-    from gitpolytree.ops import diff, lookup
-
-    record, settings = lookup.open_set(ctx, args.set), ctx.config.git
-    wish = settings.get("color.diff", settings.get("color.ui", "auto")).lower()
-    colour = wish == "always" or (
-        console.colour and wish not in ("never", "false", "no", "off", "0")
+    request = diff.DiffRequest(
+        args.set, args.repo, args.trailing, committed=args.committed, since=args.since
     )
-    if not (args.stat or args.name_only or args.json):
-        with diff.patch(ctx, record, args.committed, colour) as pieces:
+    wants_patch = not (args.stat or args.name_only)
+    if args.json:
+        most = _MOST_JSON_PATCH_BYTES if wants_patch else None
+        console.answer(diff.as_json(ctx, request, most_patch_bytes=most))
+        return
+
+    colour = _wants_colour(ctx, console)
+    if wants_patch:
+        with diff.patch(ctx, request, Form.TO_READ_IN_COLOUR if colour else Form.PATCH) as pieces:
             console.page(ctx.config.cwd, pieces)
         return
-    changes = diff.changed_files(ctx, record, args.committed)
-    if args.json:
-        from gitpolytree import schema
 
-        data = schema.changed(record, changes)
-        if not (args.stat or args.name_only):
-            data |= diff.patch_text(ctx, record, args.committed)
-        console.answer(data)
-        return
-    found = [f._replace(path=f"{name}/{f.path}") for name, own in changes.items() for f in own]
-    console.long_answer(
-        ctx.config.cwd, {}, _stat(found, colour) if args.stat else [visible(f.path) for f in found]
-    )
+    changes = [
+        change._replace(path=f"{name}/{change.path}")
+        for name, own in diff.summary(ctx, request).files.items()
+        for change in own
+    ]
+    if args.stat:
+        lines = diffstat.lines(changes, colour=colour)
+    else:
+        lines = [visible(change.path) for change in changes]
+    console.long_answer(ctx.config.cwd, {}, lines)
 
 
-def _stat(found: "list[FileChange]", colour: bool) -> list[str]:
-    if not found:
-        return []
-    added, removed = (
-        [number or 0 for number in side] for side in zip(*(f[1:] for f in found), strict=True)
-    )
-    largest = max(map(sum, zip(added, removed, strict=True)))
-    column = min(max(width(f.path) for f in found), 44)
-    lines = []
-    for change, plus, minus in zip(found, added, removed, strict=True):
-        bars = [
-            sign * -(-n * min(largest, _LONGEST_BAR) // max(largest, 1))
-            for sign, n in (("+", plus), ("-", minus))
-        ]
-        bar = paint(bars[0], "green") + paint(bars[1], "red") if colour else "".join(bars)
-        amount = "Bin" if change.added is None else f"{plus + minus:>{len(str(largest))}} {bar}"
-        lines.append(
-            f" {visible(change.path)}{' ' * (column - width(change.path))} | {amount}".rstrip()
-        )
-    totals = f"{text.count(sum(added), 'insertion')}(+), {text.count(sum(removed), 'deletion')}(-)"
-    return [*lines, f" {text.count(len(found), 'file')} changed, {totals}"]
+def _wants_colour(ctx: Context, console: Console) -> bool:
+    """Never in a file or a pipe, where the patch has to apply."""
+    settings = ctx.config.git
+    wish = settings.get("color.diff", settings.get("color.ui", "auto")).lower()
+    if wish == "always":
+        return sys.stdout.isatty()
+    return console.colour and wish not in ("never", "false", "no", "off", "0")

@@ -1,98 +1,117 @@
+"""git poly list"""
+
 import argparse
 import gc
 import sys
 import time
-from typing import TYPE_CHECKING
+from typing import NoReturn
 
 from gitpolytree import text
 from gitpolytree.cli.console import Console
-from gitpolytree.cli.layout import Cell, Styled
-from gitpolytree.errors import combine
-from gitpolytree.ops.context import Context
+from gitpolytree.cli.render.columns import Cell, Style, Styled
+from gitpolytree.errors import UsageError
+from gitpolytree.ops import list as list_sets
+from gitpolytree.ops.list import ListedMember, ListedSet, ListRequest
+from gitpolytree.sets.context import Context
+from gitpolytree.sets.model import Health
 
-if TYPE_CHECKING:
-    from gitpolytree.ops.listing import MemberLine, SetLine
-
-_MOST_QUIET_MEMBERS = 8
+_MOST_CLEAN_MEMBERS = 8  # in a larger set, a terminal only gets their number
+_CLEAR_SCREEN = "\x1b[H\x1b[J"
 
 
-def arguments(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--team", metavar="TEAM", help="only this team's sets")
     parser.add_argument("--watch", action="store_true", help="keep the list live, until Ctrl-C")
 
 
 def run(args: argparse.Namespace, ctx: Context, console: Console) -> None:
-    from gitpolytree.ops.listing import list_sets
+    if args.watch and args.json:
+        raise UsageError("--watch has no effect with --json", "run the command again instead")
+    if args.watch:
+        _watch(ctx, console, ListRequest(args.team, polling=True))
 
-    if args.watch and not args.json:
-        _watch(ctx, console, args.team)
-    lines, problems = list_sets(ctx, args.team)
+    result = list_sets.run(ctx, ListRequest(args.team))
     if args.json:
-        from gitpolytree import schema
-
-        console.answer(schema.listed(lines))
+        console.answer(list_sets.as_json(result))
     else:
-        console.long_answer(ctx.config.cwd, {}, _render(console, lines))
-    if problems:
-        raise combine(problems)
-    if not lines and not args.json:
+        console.long_answer(ctx.config.cwd, {}, _lines(console, result.sets))
+    if result.failure:
+        raise result.failure
+    if not result.sets and not args.json:
         console.note("There are no sets yet. Make one: git poly new NAME")
 
 
-def _member(line: "MemberLine") -> tuple[str, bool]:
-    """Its words, and whether there is anything to say about it."""
-    seen = line.glance
-    marks = [seen.health] if seen.health not in ("ok", "incomplete") else []
-    marks += [seen.operation] if seen.operation else []
-    marks += ["dirty"] if seen.changes.dirty else []
-    marks += [f"{line.ahead} ahead"] if line.ahead else []
-    marks += ["stale"] if line.stale else []
-    marks += ["ref"] if line.member.reference else []
-    return line.member.name + (f" ({', '.join(marks)})" if marks else ""), bool(marks)
-
-
-def _render(console: Console, lines: "list[SetLine]") -> list[str]:
+def _lines(console: Console, sets: list[ListedSet]) -> list[str]:
     rows: list[list[Cell]] = []
-    for line in lines:
-        record, members = line.record, [_member(member) for member in line.members]
-        shown = [
-            words
-            for words, notable in members
-            if notable or len(members) <= _MOST_QUIET_MEMBERS or not sys.stdout.isatty()
-        ]
-        shown += [f"{len(members) - len(shown)} clean"] if len(shown) < len(members) else []
-        branches = sorted(
-            {m.glance.branch for m in line.members if m.glance.branch} - {record.name}
-        )
-        facts = ["incomplete"] if line.incomplete else []
-        facts += (
-            ["unnamed"] if line.unnamed else [f"on {text.listing(branches)}"] if branches else []
-        )
-        facts += ["discovered"] if record.discovered else []
-        facts += [f"team {record.team}"] if record.team else []
-        facts += [f"{agent} running" for agent in line.agents]
-        age = Styled(text.age(time.time() - line.used), "dim")
-        rows.append(
-            [Styled(record.name, "bold"), ", ".join(shown), age, Styled(", ".join(facts), "yellow")]
-        )
+    for listed in sets:
+        name = Styled(listed.record.name, Style.BOLD)
+        age = Styled(text.age(time.time() - listed.used), Style.DIM)
+        rows.append([name, _members(listed), age, Styled(_facts(listed), Style.YELLOW)])
     return console.columns(rows)
 
 
-def _watch(ctx: Context, console: Console, team: str | None) -> None:
-    from gitpolytree.ops.listing import list_sets
+def _marks(listed: ListedMember) -> list[str]:
+    state = listed.state
+    marks: list[str] = []
+    if state.health in (Health.MISSING, Health.BROKEN):
+        marks.append(state.health)
+    if state.operation:
+        marks.append(state.operation)
+    if state.changes.dirty:
+        marks.append("dirty")
+    if listed.ahead:
+        marks.append(f"{listed.ahead} ahead")
+    if listed.stale:
+        marks.append("stale")
+    if state.member.reference:
+        marks.append("ref")
+    return marks
 
+
+def _members(listed: ListedSet) -> str:
+    names_clean_ones = len(listed.members) <= _MOST_CLEAN_MEMBERS or not sys.stdout.isatty()
+    shown = []
+    for member in listed.members:
+        if marks := _marks(member):
+            shown.append(f"{member.state.name} ({', '.join(marks)})")
+        elif names_clean_ones:
+            shown.append(member.state.name)
+    if left_out := len(listed.members) - len(shown):
+        shown.append(f"{left_out} clean")
+    return ", ".join(shown)
+
+
+def _facts(listed: ListedSet) -> str:
+    record = listed.record
+    branches = {each.state.branch for each in listed.members if each.state.branch} - {record.name}
+    facts = []
+    if listed.incomplete:
+        facts.append("incomplete")
+    if listed.unnamed:
+        facts.append("unnamed")
+    elif branches:
+        facts.append(f"on {text.listing(sorted(branches))}")
+    if record.discovered:
+        facts.append("discovered")
+    if record.team:
+        facts.append(f"team {record.team}")
+    facts += [f"{agent} running" for agent in listed.agents]
+    return ", ".join(facts)
+
+
+def _watch(ctx: Context, console: Console, request: ListRequest) -> NoReturn:
     gc.enable()
-    last = None
+    shown = None
     while True:
         started = time.monotonic()
-        lines, problems = list_sets(ctx, team, polling=True)
-        frame = [*_render(console, lines), *(problem.message for problem in problems)] or [
-            "There are no sets."
-        ]
-        if frame != last:
-            console.answer(
-                {}, [f"\x1b[H\x1b[J{frame[0]}", *frame[1:]] if sys.stdout.isatty() else [*frame, ""]
-            )
+        result = list_sets.run(ctx, request)
+        lines = _lines(console, result.sets)
+        if result.failure:
+            lines.append(result.failure.message)
+        frame = "\n".join(lines) or "There are no sets."
+        if frame != shown:
+            console.answer({}, [_CLEAR_SCREEN + frame] if sys.stdout.isatty() else [frame, ""])
             sys.stdout.flush()
-        last = frame
+        shown = frame
+        # Rest for longer than a look takes, so that many sets do not keep the machine busy.
         time.sleep(max(1, 4 * (time.monotonic() - started)))

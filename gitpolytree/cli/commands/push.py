@@ -1,54 +1,82 @@
+"""git poly push"""
+
 import argparse
 
-from gitpolytree.cli import parsing
+from gitpolytree.cli import flags
 from gitpolytree.cli.console import Console
-from gitpolytree.cli.layout import Cell, Styled
-from gitpolytree.errors import UsageError
-from gitpolytree.ops.context import Context
+from gitpolytree.cli.render.columns import Cell, Style, Styled, visible
+from gitpolytree.history import pushing
+from gitpolytree.history.pushing import Push, PushAction
+from gitpolytree.ops import push
+from gitpolytree.sets.context import Context
 
-_SKIPPED = {"untouched": "no commits", "merged": "already merged", "current": "up to date"}
-_KINDS = {"new": " (new branch)", "update": "", "force": " (rebased, with a lease)"}
+_NOTHING_TO_SEND = {
+    PushAction.UNTOUCHED: "no commits",
+    PushAction.MERGED: "already merged",
+    PushAction.CURRENT: "up to date",
+}
+_KINDS = {
+    PushAction.NEW: " (new branch)",
+    PushAction.UPDATE: "",
+    PushAction.FORCE: " (rewritten, with a lease)",
+}
 
 
-def arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    parsing.add_set(parser)
-    add("--allow-dirty", action="store_true", help="push although there are uncommitted changes")
-    add("--pr", action="store_true", help="open one linked pull request per changed repo")
-    add("--title", metavar="TEXT", help="the title of new pull requests")
-    add("--body", metavar="TEXT", help="the description of new pull requests")
-    add("--draft", action="store_true", help="open them as drafts")
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    flags.add_set(parser)
+    flags.add_members(parser)
+    parser.add_argument(
+        "--allow-dirty", action="store_true", help="push although there are uncommitted changes"
+    )
+    parser.add_argument(
+        "--force-with-lease",
+        action="store_true",
+        help="replace the remote's commits, and list those that leave",
+    )
+    parser.add_argument(
+        "--pr", action="store_true", help="open one linked pull request per changed repo"
+    )
+    parser.add_argument("--title", metavar="TEXT", help="the title of new pull requests")
+    parser.add_argument("--body", metavar="TEXT", help="the description of new pull requests")
+    parser.add_argument("--draft", action="store_true", help="open them as drafts")
 
 
 def run(args: argparse.Namespace, ctx: Context, console: Console) -> None:
-    from gitpolytree import schema
-    from gitpolytree.ops.push import PullText, push
-
-    if not args.pr and (args.title or args.body or args.draft):
-        raise UsageError("--title, --body and --draft describe pull requests", "add --pr")
-    result = push(
-        ctx,
+    request = push.PushRequest(
         args.set,
-        args.allow_dirty,
-        PullText(args.title, args.body, args.draft) if args.pr else None,
-        args.dry_run,
+        repos=args.repo,
+        allow_dirty=args.allow_dirty,
+        force_with_lease=args.force_with_lease,
+        pr=args.pr,
+        title=args.title,
+        body=args.body,
+        draft=args.draft,
+        dry_run=args.dry_run,
     )
+    result = push.run(ctx, request)
+
     rows: list[list[Cell]] = []
+    leaving = []
     for each in result.pushes:
-        if each.action in _SKIPPED:
-            outcome = Styled(_SKIPPED[each.action], "dim")
-        elif each.done or args.dry_run:
-            outcome = Styled(
-                f"{'pushed' if each.done else 'would push'} {each.target}{_KINDS[each.action]}",
-                "green",
-            )
-        else:
-            outcome = Styled("not pushed", "red")
-        opens = args.dry_run and args.pr and not each.skipped
-        rows.append(
-            [Styled(each.name, "bold"), outcome, "and open or link its pull request" * opens]
-        )
+        will_open = args.dry_run and args.pr and not each.is_skipped
+        then = "and open or link its pull request" if will_open else ""
+        rows.append([Styled(each.name, Style.BOLD), _outcome(each, dry_run=args.dry_run), then])
+        if each.leaving and (each.done or args.dry_run):
+            verb = "would leave" if args.dry_run else "have left"
+            listed = pushing.with_authors(each.leaving)
+            leaving.append(visible(f"{each.name}: these commits {verb} the remote:{listed}"))
+
     # Addresses stand on lines of their own, so that they are never wrapped.
-    console.report(schema.pushed(result), [*console.columns(rows, "  "), *result.pulls.values()])
+    lines = [*console.columns(rows, "  "), *leaving, *result.pull_urls.values()]
+    console.report(push.as_json(result), lines)
     if result.failure:
         raise result.failure
+
+
+def _outcome(each: Push, *, dry_run: bool) -> Styled:
+    if each.action in _NOTHING_TO_SEND:
+        return Styled(_NOTHING_TO_SEND[each.action], Style.DIM)
+    if not each.done and not dry_run:
+        return Styled("not pushed", Style.RED)
+    verb = "would push" if dry_run else "pushed"
+    return Styled(f"{verb} {each.destination.branch}{_KINDS[each.action]}", Style.GREEN)

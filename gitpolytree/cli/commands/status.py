@@ -1,18 +1,34 @@
+"""git poly status"""
+
 import argparse
-from typing import TYPE_CHECKING
 
 from gitpolytree import files, text
-from gitpolytree.cli import parsing
+from gitpolytree.cli import flags
 from gitpolytree.cli.console import Console
-from gitpolytree.cli.layout import Cell, Styled
-from gitpolytree.ops.context import Context
+from gitpolytree.cli.render.columns import Cell, Style, Styled
+from gitpolytree.forges.base import Pull
+from gitpolytree.git import refs
+from gitpolytree.git.head import Operation
+from gitpolytree.history.overview import MemberOverview
+from gitpolytree.history.own_work import Progress
+from gitpolytree.history.pushed_branch import Relation
+from gitpolytree.ops import status
+from gitpolytree.ops.status import StatusResult
+from gitpolytree.sets.context import Context
+from gitpolytree.sets.model import Health
 
-if TYPE_CHECKING:
-    from gitpolytree.ops.status import MemberStatus
+_MOST_OVERLAPS = 3
+_IN_PROGRESS = {Operation.REBASE: "rebasing", Operation.MERGE: "merging"}
+_REWRITTEN = {
+    Relation.REWRITTEN_BY_SYNC: "rebased, needs push",
+    Relation.REWRITTEN_BY_HAND: "rewritten, needs push",
+    Relation.COMMITS_DROPPED: "lacks commits that were pushed",
+    Relation.REWRITTEN_AND_NEWER: "rewritten, and the remote has new commits",
+}
 
 
-def arguments(parser: argparse.ArgumentParser) -> None:
-    parsing.add_set(parser)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    flags.add_set(parser)
     parser.add_argument("--fetch", action="store_true", help="fetch the bases and branches first")
     parser.add_argument(
         "--pr", action="store_true", help="add each pull request's state and checks"
@@ -20,82 +36,109 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, ctx: Context, console: Console) -> None:
-    from gitpolytree.ops.status import set_status
-
-    result = set_status(ctx, args.set, args.fetch, args.pr)
+    result = status.run(
+        ctx, status.StatusRequest(args.set, fetch=args.fetch, pull_requests=args.pr)
+    )
     if args.json:
-        from gitpolytree import schema
-
-        console.answer(schema.status(result))
+        console.answer(status.as_json(result))
     else:
-        record = result.record
-        title = record.name + (f" on {record.branch}" if record.branch != record.name else "")
-        lines = [title + (f", in {files.shorten(record.path)}" if record.path else ", discovered")]
-        lines += console.columns([_row(row) for row in result.members], "  ")
-        lines += console.columns(
-            [[Styled(r.member.name, "bold"), w] for r in result.members for w in _warnings(r)], "! "
-        )
-        console.long_answer(ctx.config.cwd, {}, [*lines, f"next: {result.next_step}"])
+        console.long_answer(ctx.config.cwd, {}, _lines(console, result))
     if result.failure:
         raise result.failure
 
 
-def _apart(ahead: int, behind: int) -> str:
-    return ", ".join(
-        f"{number} {way}" for number, way in ((ahead, "ahead"), (behind, "behind")) if number
-    )
+def _lines(console: Console, result: StatusResult) -> list[str]:
+    record = result.record
+    title = record.name
+    if record.branch != record.name:
+        title += f" on {record.branch}"
+    title += f", in {files.shorten(record.shown_folder)}" if record.shown_folder else ", discovered"
 
-
-def _row(row: "MemberStatus") -> list[Cell]:
-    from gitpolytree.git.refs import short
-
-    member, seen, made = row.member, row.glance, row.progress
-    name = Styled(member.name, "bold")
-    if seen.health != "ok":
-        return [name, Styled(seen.health, "red"), "", "", ""]
-    state = [
-        {"rebase": "rebasing", "merge": "merging"}.get(seen.operation or "", seen.operation),
-        seen.changes.summary(),
+    rows = [_row(row, result.pulls.get(row.member.name)) for row in result.members]
+    warnings: list[list[Cell]] = [
+        [Styled(row.member.name, Style.BOLD), Styled(warning, Style.YELLOW)]
+        for row in result.members
+        for warning in _warnings(row)
     ]
-    local = Styled(", ".join(filter(None, state)), "yellow")
-    if not local.text:
-        local = Styled("read-only", "cyan") if member.reference else Styled("clean", "green")
-    apart = _apart(made.ahead, made.behind)
-    base: Cell = (
-        f"{apart}{'' if made.behind else ' of'} {short(member.base)}"
-        if apart
-        else f"at {short(member.base)}"
-    )
-    if made.state == "merged":
-        base = Styled("merged", "green")
-    remote = "not pushed" if made.state == "open" else ""
-    if row.pushed:
-        counts = zip(row.pushed, ("to push", "to pull"), strict=True)
-        remote = ", ".join(f"{number} {way}" for number, way in counts if number) or "pushed"
-    pull = f"#{row.pull.number} {row.pull.state}" if row.pull else ""
-    return [
-        name,
-        local,
-        base,
-        remote,
-        pull + (f", checks {row.pull.checks}" if row.pull and row.pull.checks else ""),
-    ]
+    tables = [*console.columns(rows, "  "), *console.columns(warnings, "! ")]
+    return [title, *tables, f"next: {result.next_step}"]
 
 
-def _warnings(row: "MemberStatus") -> list[Styled]:
-    seen, found = row.glance, []
-    if row.drifted:
-        found.append(
-            f"drifted: {f'on {seen.branch}' if seen.branch else 'detached'}, "
-            f"not {row.member.branch or 'detached'}"
-        )
-    if seen.changes.conflicted:
-        found.append(f"conflicts in {text.listing(seen.changes.conflicted)}")
-    elif row.progress.conflicts and not seen.operation:
-        found.append(f"will conflict with its base in {text.listing(row.progress.conflicts)}")
-    found += [
-        f"the set {name} also changes {text.listing(paths, 3)}" for name, paths in row.overlaps[:3]
-    ]
-    found += [f"and so do {len(row.overlaps) - 3} more sets"] if len(row.overlaps) > 3 else []
-    found += ["its set-up is stale; the next link installs"] if row.stale else []
-    return [Styled(words, "yellow") for words in found]
+def _row(row: MemberOverview, pull: Pull | None) -> list[Cell]:
+    name = Styled(row.member.name, Style.BOLD)
+    if row.state.health is not Health.OK:
+        return [name, Styled(row.state.health, Style.RED), "", "", ""]
+    return [name, _worktree(row), _against_base(row), _against_remote(row), _pull_request(pull)]
+
+
+def _worktree(row: MemberOverview) -> Styled:
+    facts = []
+    if operation := row.state.operation:
+        facts.append(_IN_PROGRESS.get(operation, operation))
+    if row.state.changes.dirty:
+        facts.append(row.state.changes.summary())
+    if facts:
+        return Styled(", ".join(facts), Style.YELLOW)
+    if row.member.reference:
+        return Styled("read-only", Style.CYAN)
+    return Styled("clean", Style.GREEN)
+
+
+def _against_base(row: MemberOverview) -> Cell:
+    work, base = row.work, refs.short(row.member.base)
+    if work.progress is Progress.MERGED:
+        return Styled("merged", Style.GREEN)
+    if work.ahead and work.behind:
+        return f"{work.ahead} ahead, {work.behind} behind {base}"
+    if work.ahead:
+        return f"{work.ahead} ahead of {base}"
+    if work.behind:
+        return f"{work.behind} behind {base}"
+    return f"at {base}"
+
+
+def _against_remote(row: MemberOverview) -> str:
+    pushed = row.pushed
+    if not pushed:
+        return "not pushed" if row.is_open else ""
+    if pushed.is_rewritten:
+        return "" if row.work.progress is Progress.MERGED else _REWRITTEN[pushed.relation]
+    counts = {"to push": pushed.ahead, "to pull": pushed.behind}
+    return ", ".join(f"{number} {way}" for way, number in counts.items() if number) or "pushed"
+
+
+def _pull_request(pull: Pull | None) -> str:
+    if not pull:
+        return ""
+    checks = f", checks {pull.checks}" if pull.checks else ""
+    return f"#{pull.number} {pull.state}{checks}"
+
+
+def _warnings(row: MemberOverview) -> list[str]:
+    state, base = row.state, refs.short(row.member.base)
+    found = []
+    if state.drifted:
+        where = f"on {state.branch}" if state.branch else "detached"
+        found.append(f"drifted: {where}, not {row.member.branch or 'detached'}")
+    if state.changes.conflicted:
+        found.append(f"conflicts in {text.listing(state.changes.conflicted)}")
+    elif row.conflicts and not state.operation:
+        found.append(f"will conflict with its base in {text.listing(row.conflicts)}")
+
+    if row.work.base_is_gone:
+        found.append(f"its base {base} is gone, and was not merged")
+    elif row.has_purged_commits:
+        dropped = text.count(len(row.work.dropped), "commit")
+        found.append(f"builds on {dropped} that {base} has dropped or rewritten")
+    if row.nested_repos:
+        found.append(f"{text.listing(row.nested_repos)} is a nested repo, which git leaves out")
+    if row.exposed:
+        found.append(f"{text.listing(row.exposed)} may be secret, and is not ignored")
+
+    for overlap in row.overlaps[:_MOST_OVERLAPS]:
+        found.append(f"the set {overlap.set_name} also changes {text.listing(overlap.paths, 3)}")
+    if len(row.overlaps) > _MOST_OVERLAPS:
+        found.append(f"and so do {len(row.overlaps) - _MOST_OVERLAPS} more sets")
+    if row.stale:
+        found.append("its set-up is stale; the next link installs")
+    return found

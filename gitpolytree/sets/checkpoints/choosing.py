@@ -1,4 +1,4 @@
-"""Which of a worktree's files a checkpoint saves, and which it leaves out for their size or kind."""
+"""Which files a checkpoint saves, and which it leaves out for their size or their kind."""
 
 import itertools
 import os

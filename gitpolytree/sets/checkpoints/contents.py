@@ -113,7 +113,7 @@ class Contents:
     def objects_of(self, snapshot: Snapshot) -> set[str]:
         """The commits and staged blobs that a snapshot names."""
         named = {snapshot.head, snapshot.own_tip or snapshot.head}
-        for stages in snapshot.index.values():
+        for stages in snapshot.staged.values():
             blobs = (entry for entry in stages.values() if entry.mode != trees.SUBMODULE_MODE)
             named.update(entry.object_id for entry in blobs)
         for digest in snapshot.operation.values():

@@ -48,8 +48,8 @@ def check(record: Record, member: Member, now: Snapshot, target: Snapshot) -> No
 def paths_between(record: Record, member: Member, now: Snapshot, target: Snapshot) -> set[str]:
     """The paths whose files may differ between the two."""
     paths = set(trees.changes(reading_git(record, member), now.head, target.head))
-    for path in (*now.index, *target.index):
-        if now.index.get(path) != target.index.get(path):
+    for path in (*now.staged, *target.staged):
+        if now.staged.get(path) != target.staged.get(path):
             paths.add(path)
     for path in (*now.files, *target.files):
         in_both = path in now.files and path in target.files
@@ -72,14 +72,14 @@ def go_to(
     off_disk = {path for path in flagged if path not in now.flagged}  # a sparse checkout's
 
     tracked = trees.entries(git, target.head)
-    for path, stages in target.index.items():
+    for path, stages in target.staged.items():
         tracked.pop(path, None)
         if 0 in stages:
             tracked[path] = stages[0]
 
     with readonly.lifted(member):
         restore.forget_operation(git)
-        restore.set_index(git, target.head, target.index)
+        restore.set_index(git, target.head, target.staged)
         blocked = _write_files(member, contents, now, target, tracked, set(paths) - off_disk)
         _set_flags(member, now, target, tracked)
         _move_refs(member, now, target)

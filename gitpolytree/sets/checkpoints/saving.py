@@ -92,7 +92,7 @@ def _snapshot(record: Record, member: Member) -> Snapshot:
         own_tip=known.get(own_ref) if member.branch else None,
         base=member.base,
         base_commit=member.base_commit,
-        index=changes.staged | changes.conflicted,
+        staged=changes.staged | changes.conflicted,
         intended=changes.intended,
         flagged=_flagged_and_present(member, entries),
         files=saved_files,

@@ -25,7 +25,7 @@ class Snapshot(NamedTuple):
     own_tip: str | None
     base: str
     base_commit: str
-    index: dict[str, Stages]  # the paths at which the index is not HEAD
+    staged: dict[str, Stages]  # the paths at which the index is not HEAD
     intended: list[str]  # announced by `git add -N`
     flagged: dict[str, Flagged]
     files: dict[str, SavedFile | None]  # where the disk is not the index; None is a deletion
@@ -49,7 +49,7 @@ class Snapshot(NamedTuple):
             head=commit,
             branch=self.own_branch,
             own_tip=commit if self.own_branch else None,
-            index={},
+            staged={},
             intended=[],
             files={},
             left_out=[],
@@ -63,7 +63,7 @@ class Snapshot(NamedTuple):
 
 def dump(snapshot: Snapshot) -> Json:
     index = []
-    for path, stages in snapshot.index.items():
+    for path, stages in snapshot.staged.items():
         entries = [
             {"stage": stage, "mode": entry.mode, "object": entry.object_id}
             for stage, entry in stages.items()
@@ -131,7 +131,7 @@ def load(fields: Fields) -> Snapshot:
         own_tip=fields.optional("own_tip", str),
         base=fields.get("base", str),
         base_commit=fields.get("base_commit", str),
-        index={row.get("path", str): _load_stages(row) for row in fields.children("index")},
+        staged={row.get("path", str): _load_stages(row) for row in fields.children("index")},
         intended=fields.list_of("intended", str),
         flagged={row.get("path", str): _load_flagged(row) for row in fields.children("flagged")},
         files={row.get("path", str): _load_file(row) for row in fields.children("files")},

@@ -1,4 +1,4 @@
-from gitpolytree.git.run import REPOSITORY_VARIABLES
+from gitpolytree.git.handle import REPOSITORY_VARIABLES
 
 
 def test_every_variable_that_ties_git_to_a_repo_is_dropped(world):

@@ -1,0 +1,41 @@
+"""How `sync` and `pull` report on each member."""
+
+from gitpolytree.cli.console import Console
+from gitpolytree.cli.render.columns import Cell, Style, Styled, visible
+from gitpolytree.git import refs
+from gitpolytree.history import syncing
+from gitpolytree.history.stopped_sync import Action, Move
+from gitpolytree.history.syncing import SyncResult
+
+_PLANNED = {Action.REBASE: "rebase on", Action.MERGE: "merge", Action.CHECKOUT: "move to"}
+_DONE = {Action.REBASE: "rebased on", Action.MERGE: "merged", Action.CHECKOUT: "moved to"}
+
+
+def report(console: Console, result: SyncResult, *, dry_run: bool) -> None:
+    """Raises if any member did not finish."""
+    rows: list[list[Cell]] = []
+    remarks = []
+    for move in result.moves:
+        rows.append([Styled(move.name, Style.BOLD), _outcome(result, move, dry_run=dry_run)])
+        if dry_run or not move.is_due or move.name in result.conflicts:
+            remarks += [visible(f"{move.name}: {remark}") for remark in move.remarks]
+    console.report(syncing.as_json(result), [*console.columns(rows, "  "), *remarks])
+    if result.failure:
+        raise result.failure
+
+
+def _outcome(result: SyncResult, move: Move, *, dry_run: bool) -> Styled:
+    onto = refs.short(move.onto_ref)
+    if move.action is Action.CURRENT:
+        return Styled("nothing to pull" if move.is_pull else f"up to date with {onto}", Style.DIM)
+    if move.action is Action.MERGED:
+        return Styled(f"already merged into {onto}", Style.DIM)
+
+    action = move.action
+    if move.is_pull and move.start == move.before:
+        action = Action.CHECKOUT  # it has no commits of its own to carry along
+    if dry_run:
+        return Styled(f"would {_PLANNED[action]} {onto} {move.onto[:7]}", Style.GREEN)
+    if move.after:
+        return Styled(f"{_DONE[action]} {onto} {move.onto[:7]}", Style.GREEN)
+    return Styled("conflict" if move.name in result.conflicts else "not done", Style.RED)

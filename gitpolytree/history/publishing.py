@@ -1,0 +1,92 @@
+"""What must not be committed or pushed: our copies of secrets, and submodule links that dangle."""
+
+import os
+from collections.abc import Iterable, Sequence
+
+from gitpolytree import files, text
+from gitpolytree.errors import RefusedError
+from gitpolytree.git import commit as git_commit
+from gitpolytree.git import commits, layout, push, refs, remote, trees
+from gitpolytree.git.handle import Git
+from gitpolytree.history import own_work
+from gitpolytree.history.own_work import OwnWork
+from gitpolytree.sets import placed_files
+from gitpolytree.sets.context import Context
+from gitpolytree.sets.model import Member, Record
+
+
+def placed_among(record: Record, member: Member, paths: Iterable[str]) -> list[str]:
+    """Those of the paths that we copied, linked or wrote, and that the base does not track."""
+    placed = set(placed_files.listed(record.paths.member(member.name)))
+    found = [path for path in paths if not placed.isdisjoint(files.ancestors(path))]
+    if not found:
+        return []
+    base = refs.commit_of(member.git, member.base) or member.base_commit
+    in_base = trees.entries(member.git, base)
+    return sorted({path for path in found if path not in in_base})
+
+
+def check_commits(ctx: Context, record: Record, member: Member, work: OwnWork) -> None:
+    """Refuse if the commits that the remote lacks hold something that must not be published."""
+    if purged := own_work.purged(member, work):
+        listed = text.indented([str(commit) for commit in purged], 10)
+        message = f"{refs.short(member.base)} has dropped commits that this would push:{listed}"
+        raise RefusedError(message, f"take them out first: {text.command('sync', record.name)}")
+
+    unpushed = commits.between(member.git, [work.tip], [work.base, work.pushed_tip or ""])
+    groups = trees.changes_by_commit(member.git, [commit.id for commit in unpushed])
+    written = [(path, change.new) for group in groups for path, change in group.items()]
+
+    if secrets := placed_among(record, member, (path for path, entry in written if entry)):
+        redo = text.git_command(member.path, "rebase", "-i", (work.start or work.base)[:12])
+        raise RefusedError(
+            f"its commits hold {text.listing(secrets)}, which git poly put there and which may "
+            "be secret",
+            f"take it out of each commit with `git rm --cached`, in: {redo}\n"
+            "or, if it is meant to be published, push with plain git",
+        )
+
+    links: dict[str, list[str]] = {}
+    for path, entry in written:
+        if entry and entry.mode == trees.SUBMODULE_MODE:
+            links.setdefault(path, []).append(entry.object_id)
+    for path, commit_ids in links.items():
+        _check_submodule(ctx, member, path, commit_ids)
+
+
+def refuse_undeclared(member: Member, nested_repos: Sequence[str]) -> None:
+    """Git would commit only the id of such a repo's HEAD, and none of its files."""
+    declared = git_commit.declared_submodules(member.git) if nested_repos else set()
+    if undeclared := [path for path in nested_repos if path not in declared]:
+        first = undeclared[0]
+        dot_git = files.shorten(os.path.join(member.path, first, ".git"))
+        add = text.git_command(member.path, "submodule", "add", "URL", first)
+        raise RefusedError(
+            f"{text.listing(undeclared)} is a nested repo, so git would leave its files out",
+            f"to commit its files, move {dot_git} away\nor make it a submodule: {add}",
+        )
+
+
+def _check_submodule(ctx: Context, member: Member, path: str, commit_ids: list[str]) -> None:
+    folder = os.path.join(member.path, path)
+    if not layout.git_dir(folder):
+        return  # it is not checked out, so no commit was made in it here
+    refuse_undeclared(member, [path])
+
+    git = Git(folder, hooks=False)
+    known_here = [name for name in dict.fromkeys(commit_ids) if refs.commit_of(git, name)]
+    if not any(commits.is_unpushed(git, name) for name in known_here):
+        return
+    # What we know of its remote may be old, and a tag there is as good as a branch.
+    calls = [push.fetch_everything(member.name, git), push.list_remote_refs(member.name, git)]
+    listing = remote.run_calls(calls, 1, ctx.events)[1]
+    advertised = refs.OBJECT_ID.findall(listing.result.text)
+    on_no_branch = [name for name in known_here if commits.is_unpushed(git, name)]
+    unpushed = commits.between(git, on_no_branch, advertised)
+    if unpushed:
+        last = unpushed[-1].id
+        send = text.git_command(folder, "push", "origin", f"{last[:12]}:refs/heads/{member.branch}")
+        raise RefusedError(
+            f"the submodule {path} is at {last[:7]}, which nobody else can fetch",
+            f"push that commit first: {send}",
+        )

@@ -1,0 +1,126 @@
+"""Commit with one message in each member that has changes."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from gitpolytree import parallel, text
+from gitpolytree.access.changing import changing_set
+from gitpolytree.errors import PolyError, RefusedError, UsageError, on_failure
+from gitpolytree.git import commit as git_commit
+from gitpolytree.git import hooks, refs, status, trees
+from gitpolytree.git.status import Changes
+from gitpolytree.history import publishing
+from gitpolytree.sets import describe, lookup, member_state, placed_files
+from gitpolytree.sets.context import Context
+from gitpolytree.sets.model import Member, Record
+from gitpolytree.sets.stored import Json
+
+
+class CommitRequest(NamedTuple):
+    set: str | None
+    message: str
+    repos: Sequence[str] = ()
+    all_tracked: bool = False  # -a
+    all_files: bool = False  # -A
+    dry_run: bool = False
+
+
+class CommitResult(NamedTuple):
+    record: Record
+    commits: Mapping[str, str | None]  # by member; None in a dry run
+    failure: PolyError | None = None
+
+
+def run(ctx: Context, request: CommitRequest) -> CommitResult:
+    if not request.message.strip():
+        raise UsageError("the commit message is empty", "give one with -m")
+
+    with changing_set(ctx, request.set, dry_run=request.dry_run) as record:
+        named = lookup.writable_named(record, request.repos)
+        with on_failure("Nothing was committed."):
+            checks = parallel.for_each(lambda m: _is_due(ctx, record, m, request), named, ctx.jobs)
+            is_due = checks.require_all()
+        members = [member for member in named if is_due[member.name]]
+        if not members:
+            hint = "stage changes with git add, or use -a (tracked files) or -A (all files)"
+            raise PolyError("nothing to commit in any member", hint)
+        if request.dry_run:
+            return CommitResult(record, {member.name: None for member in members})
+
+        signs = any(config.git_flag("commit.gpgsign") for config in ctx.configs_of(members))
+        jobs = 1 if signs else ctx.jobs  # a signing key may ask for its passphrase
+        results = parallel.for_each(lambda member: _commit(ctx, member, request), members, jobs)
+
+    failure = results.failure()
+    if failure:
+        failure.with_outcome(f"Committed in {text.listing(results.done) or 'no member'}.")
+        failure.hint = "fix that, then run the same command to commit the rest"
+    return CommitResult(record, results.done, failure)
+
+
+def _is_due(ctx: Context, record: Record, member: Member, request: CommitRequest) -> bool:
+    """Whether the member has something to commit. Raises if it must not be committed."""
+    state = member_state.read(record, member)
+    changes = state.changes
+    see_status = f"see what is needed: {text.git_command(member.path, 'status')}"
+    if changes.dirty:
+        state.require_no_operation(see_status)
+    if changes.conflicted:
+        raise RefusedError("it has conflicts", see_status)
+
+    if changes.untracked and not request.all_files:
+        left_out = text.listing(changes.untracked, 3)
+        ctx.events.note(f"{member.name}: leaving out untracked {left_out}; -A includes them")
+    takes_modified = request.all_tracked or request.all_files
+    takes_untracked = request.all_files and changes.untracked
+    if not (changes.staged or (takes_modified and changes.modified) or takes_untracked):
+        return False
+
+    state.require_own_branch()
+    _refuse_nested_repos(member, changes, request)
+    _refuse_placed_files(record, member, changes, request)
+    return True
+
+
+def _refuse_nested_repos(member: Member, changes: Changes, request: CommitRequest) -> None:
+    nested = status.nested_repos(member.git, changes) if request.all_files else []
+    for path, stages in changes.staged.items():
+        if 0 in stages and stages[0].mode == trees.SUBMODULE_MODE:
+            nested.append(path)
+    publishing.refuse_undeclared(member, nested)
+
+
+def _refuse_placed_files(
+    record: Record, member: Member, changes: Changes, request: CommitRequest
+) -> None:
+    paths = [path for path, stages in changes.staged.items() if stages]
+    if request.all_tracked or request.all_files:
+        paths += changes.modified
+    problem = "git poly put {} there, and it may be secret"
+    if staged := publishing.placed_among(record, member, paths):
+        unstage = text.git_command(member.path, "rm", "--cached", "--", *staged)
+        hint = f"take it out of the index: {unstage}\nor, if it is meant to go in, use plain git"
+        raise RefusedError(problem.format(text.listing(staged)), hint)
+
+    exposed = placed_files.exposed(record, member) if request.all_files else []
+    if untracked := publishing.placed_among(record, member, exposed):
+        hint = "it is not ignored on this branch, so -A would commit it; see: git poly doctor --fix"
+        raise RefusedError(problem.format(text.listing(untracked)), hint)
+
+
+def _commit(ctx: Context, member: Member, request: CommitRequest) -> str:
+    git = hooks.allowed_if_outside(member.git)
+    if not git.hooks:
+        ctx.events.warn(
+            f"{member.name}: its hooks are not run, because a sandbox or a fork could edit them"
+        )
+    with ctx.events.step(member.name, "committing"):
+        if request.all_files:
+            git_commit.stage_everything(git)
+        git_commit.commit(git, request.message, all_tracked=request.all_tracked)
+    return refs.commit_of(git, "HEAD") or ""
+
+
+def as_json(result: CommitResult) -> Json:
+    repos = {m.name: {"commit": result.commits.get(m.name)} for m in result.record.writable}
+    return describe.one_set(result.record, repos)
