@@ -20,6 +20,12 @@ def hook_log(world, folder):
     return log
 
 
+def test_the_users_own_git_still_runs_its_hooks(world, folder, hook_log):
+    world.poly("link", "f", "--sandbox", "os", "--prompt", "touch inside.log")
+    world.git(folder / "api", "commit", "-q", "--allow-empty", "-m", "on the host")
+    assert hook_log.exists()
+
+
 def test_collecting_from_the_first_sandbox_runs_no_git_hook(world, folder, hook_log):
     commands = "touch inside.log one; git add one; git commit -qm one; git branch -m better"
     world.poly("link", "f", "--sandbox", "os", "--prompt", commands)
