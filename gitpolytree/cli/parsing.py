@@ -99,7 +99,7 @@ def parse(command: Command, words: list[str]) -> argparse.Namespace:
 
 
 def _split(command: Command, parser: Parser, words: list[str]) -> SplitWords:
-    takes_value = set()
+    takes_value: set[str] = set()
     for action in parser.actions:
         if action.nargs is None:
             takes_value.update(action.option_strings)

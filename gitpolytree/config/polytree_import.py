@@ -79,6 +79,8 @@ class _Translation:
     def add_repos(self, entries: object) -> None:
         if not isinstance(entries, list):
             raise ValueError("repos is not a list; begin each one with [[repos]]")
+        if not entries:
+            self.warnings.append("the file has no [[repos]]")
         tables = [_table(entry, "an entry of repos") for entry in entries]
         names = [self._add_repo(table) for table in tables]
         self.changes += self._repo_list.changes

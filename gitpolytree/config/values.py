@@ -99,6 +99,8 @@ def is_path_like(value: str) -> bool:
 
 def parse_path(value: str, folder: str) -> str:
     """An absolute path, with `~` and variables expanded as a shell would have."""
+    if "\r" in value:  # git reads a file whose lines end in CR alone as one line
+        raise BadValueError("which has a carriage return", "save the file with Unix line endings")
     if value[:1] in _QUOTES:
         raise BadValueError("which has a quote that is not around all of it", "take the quote out")
     if "$" in value and not _names_a_real_dollar(value):

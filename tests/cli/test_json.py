@@ -13,7 +13,16 @@ SET_FIELDS = {
     "repos",
 }
 REPO_FIELDS = {"name", "path", "branch", "source", "reference", "base", "port"}
-GLANCE = {"health", "head", "dirty", "staged", "modified", "untracked", "conflicted", "operation"}
+WORKTREE_FIELDS = {
+    "health",
+    "head",
+    "dirty",
+    "staged",
+    "modified",
+    "untracked",
+    "conflicted",
+    "operation",
+}
 
 
 def test_the_fields_of_each_command(world):
@@ -29,23 +38,29 @@ def test_the_fields_of_each_command(world):
         "overlaps",
         "stale",
         "pr",
+        "nested_repos",
+        "base_gone",
     }
     expected = [
         (("new", "f", "-r", "api", "-r", "web"), set(), {"action", "commit", "setup"}),
         (("add", "docs", "--set", "f"), set(), {"action", "commit", "setup"}),
         (("link", "f"), set(), set()),
         (("paths", "f"), set(), set()),
-        (("list",), {"used", "running", "incomplete", "unnamed"}, GLANCE | {"ahead", "stale"}),
-        (("status", "f"), {"next"}, GLANCE | status),
+        (
+            ("list",),
+            {"used", "running", "incomplete", "unnamed"},
+            WORKTREE_FIELDS | {"ahead", "stale"},
+        ),
+        (("status", "f"), {"next"}, WORKTREE_FIELDS | status),
         (("run", "--set", "f", "--", "touch", "made"), set(), {"exit_code", "output"}),
         (("diff", "f"), set(), {"files"}),
         (("commit", "--set", "f", "-A", "-m", "m"), set(), {"commit"}),
-        (("sync", "f"), set(), {"action", "before", "after", "conflicts"}),
+        (("sync", "f"), set(), {"action", "before", "after", "conflicts", "remarks"}),
         (("rename", "--set", "f", "g"), set(), {"was"}),
-        (("push", "f"), set(), {"action", "pushed", "pr"}),
+        (("push", "f"), set(), {"action", "pushed", "pr", "leaving"}),
         (("prune", "-y"), {"removed", "reason"}, set()),
         (("rm", "f", "-y"), set(), {"state", "branch_deleted"}),
-        (("restore", "--list"), {"id", "removed", "expired"}, set()),
+        (("restore", "--list"), {"id", "removed", "expired", "partly_deleted"}, set()),
         (("restore", "f"), set(), set()),
     ]
     for args, own_set, own_repo in expected:

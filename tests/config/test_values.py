@@ -64,6 +64,7 @@ def test_a_dollar_in_the_name_of_a_real_folder_is_kept(world):
         ("$NOWHERE/sets", "$NOWHERE is not set"),
         ("$(pwd)/sets", "only $NAME and ${NAME}"),
         ('"$HOME"/sets', "has a quote"),
+        ("~/sets\rjobs = 4", "has a carriage return"),
         ("~no-such-user/sets", "there is no user"),
     ],
 )

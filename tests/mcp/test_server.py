@@ -56,7 +56,8 @@ def test_a_feature_from_start_to_finish(world):
         assert not agent()
         assert first_repo(await call("add", set="f", repos=["web"]))["action"] == "created"
         assert (await call("add", set="f", repos=["docs"]))["error"]["code"] == "refused"
-        assert (await call("new", name="f", repos=["docs"]))["sets"][0]["repos"][1]["reference"]
+        assert not (await call("new", name="f", repos=["docs"]))["ok"]
+        assert (await call("status", set="f"))["sets"][0]["repos"][1]["reference"]
 
         write(member / "README", "edited\n")
         assert "+edited" in (await call("diff", set="f"))["patch"]
