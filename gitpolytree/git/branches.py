@@ -9,7 +9,10 @@ from gitpolytree.git.handle import Git, GitError
 
 def copy(git: Git, old: str, new: str) -> None:
     """Make a second branch with the same commit, reflog and config."""
+    # On a full disk git leaves its draft of the reflog behind, and then fails every later copy.
+    draft = os.path.join(layout.common_dir(git.folder), "logs/refs/.tmp-renamed-log")
     with layout.repo_lock(git.folder):
+        files.discard(draft)
         command.write(git, "branch", "--copy", "--", old, new)
 
 
