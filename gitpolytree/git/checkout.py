@@ -8,8 +8,11 @@ from gitpolytree.errors import PolyError
 from gitpolytree.git import command, layout, trees
 from gitpolytree.git.handle import Git, GitError
 
-_FAILED_FILTER = re.compile(
-    r"""smudge filter (\S+) failed|([\w-]+) filter-process|filter '"?([^\s"']+)"""
+# Git's message names a failed filter, or else only its program.
+_FAILED_FILTER = (
+    r"smudge filter (\S+) failed",
+    r"([\w-]+) filter-process",
+    r"""filter '"?([^\s"']+)""",
 )
 
 
@@ -22,9 +25,10 @@ def fill(git: Git, commit: str, workers: int = 1) -> None:
     try:
         command.run(git, "read-tree", "--reset", "-u", "--no-recurse-submodules", commit)
     except GitError as error:
-        if match := _FAILED_FILTER.search(error.message):
-            name = match[1] or match[2] or match[3]
-            error.hint = f"install or unlock the '{name}' filter, then try again"
+        for pattern in _FAILED_FILTER:
+            if match := re.search(pattern, error.message):
+                error.hint = f"install or unlock the '{match[1]}' filter, then try again"
+                break
         raise
 
 

@@ -43,7 +43,8 @@ def _ports_of(block: int) -> range:
 def _claim_another(store: Store, record: Record, taken: list[int]) -> int:
     # Starting by its folder gives a set the same ports when it is made again.
     start = zlib.crc32(os.fsencode(record.paths.folder)) % len(_BLOCKS)
-    for block in [*_BLOCKS[start:], *_BLOCKS[:start]]:
+    for offset in range(len(_BLOCKS)):
+        block = _BLOCKS[(start + offset) % len(_BLOCKS)]
         if block in taken or not all(_is_free(port) for port in _ports_of(block)):
             continue
         if _claim(store, record, block):

@@ -67,5 +67,5 @@ def test_a_missing_filter_is_named_in_any_language(world):
     web = world.repo("web", {".gitattributes": "secret filter=crypt\n", "secret": "1"})
     world.git(web, "config", "filter.crypt.smudge", "false")
     world.git(web, "config", "filter.crypt.required", "true")
-    german = {"LANG": "en_US.UTF-8", "LANGUAGE": "de"}
+    german = {"LANGUAGE": "de"}
     assert "'crypt' filter" in world.poly("new", "f", "--no-launch", env=german, code=1).stderr

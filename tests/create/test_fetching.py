@@ -3,6 +3,11 @@ import os
 from support.world import script
 
 
+def learn_default_branches(world):
+    """For the rest of the day, `new` makes one connection to each remote and not two."""
+    world.new("earlier")
+
+
 def test_fetches_wait_together(world):
     """Each fetch only ends once all ten have begun."""
     gate = world.base / "gate"
@@ -12,8 +17,10 @@ def test_fetches_wait_together(world):
         f"touch {gate}/$$; for i in $(seq 400); do [ $(ls {gate} | wc -l) -ge 10 ] && exec "
         'git-upload-pack "$@"; sleep 0.05; done; exit 1',
     )
-    for number in range(10):
-        world.git(world.repo(f"r{number}"), "config", "remote.origin.uploadpack", barrier)
+    clones = [world.repo(f"r{number}") for number in range(10)]
+    learn_default_branches(world)
+    for clone in clones:
+        world.git(clone, "config", "remote.origin.uploadpack", barrier)
     world.new("f")
     assert len(os.listdir(gate)) == 10
 
@@ -35,7 +42,9 @@ def test_passwords_are_asked_in_turn_and_only_on_a_terminal(world, screen):
         'printf "password for %s: " "${1##*/}" > /dev/tty && read -r typed < /dev/tty && exec '
         'git-upload-pack "$@"',
     )
-    for clone in world.pair():
+    clones = world.pair()
+    learn_default_branches(world)
+    for clone in clones:
         world.git(clone, "config", "remote.origin.uploadpack", ask)
     world.poly("new", "f", "--no-launch", code=4, start_new_session=True)
     terminal = screen()
