@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from os.path import join
 
 from gitpolytree import files
@@ -121,10 +121,23 @@ def packed_objects(clone: Git, folder: str) -> set[str]:
     return set(command.read(alone, *args).lines)
 
 
-def drop_broken_reflog_entries(git: Git) -> None:
-    """Take out of HEAD's reflog the commits whose history the clone no longer has."""
-    never = ("--expire=never", "--expire-unreachable=never")
-    command.attempt(git, "reflog", "expire", "--stale-fix", *never, "HEAD")
+def drop_from_reflog(git_dir: str, gone: Collection[str]) -> None:
+    """Take these commits out of HEAD's reflog, where `git fsck` would report them as missing."""
+    if layout.uses_reftable(git_dir):
+        never = ("--expire=never", "--expire-unreachable=never")
+        command.attempt(handle(git_dir), "reflog", "expire", "--stale-fix", *never, "HEAD")
+        return
+
+    # That command does nothing while HEAD's branch is yet to be made again.
+    log = join(git_dir, "logs", "HEAD")
+    if not os.path.exists(log):
+        return
+    kept = []
+    for line in files.read_text(log).removesuffix("\n").split("\n"):
+        old_and_new = line.split(" ")[:2]
+        if not any(commit in gone for commit in old_and_new):
+            kept.append(f"{line}\n")
+    files.write(log, "".join(kept))
 
 
 def check_out_copy(git: Git, commit: str, paths: Sequence[str], scratch: str, umask: int) -> str:

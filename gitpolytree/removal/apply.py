@@ -73,7 +73,8 @@ def _shut_down(ctx: Context, removal: Removal, *, force: bool) -> Removal:
         for still_running in processes.others(record, removal.folders):
             ctx.events.warn(f"{record.name}: {still_running}")
     elif plan.may_stop_processes(ctx, removal):
-        if risks := processes.others(record, removal.folders, _SECONDS_TO_STOP):
+        risks = processes.others(record, removal.folders, _SECONDS_TO_STOP)
+        if risks:
             raise NotSafeError([removal._replace(risks=risks)])
     if not hooked:
         return removal

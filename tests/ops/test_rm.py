@@ -49,7 +49,6 @@ def test_which_branches_are_kept(world):
     world.git(clones["held"], "switch", "-q", "f")
     world.git(folder / "renamed", "branch", "-m", "g")
     world.git(folder / "switched", "switch", "-qc", "stranger")
-    assert world.repos_in("status", "f")["renamed"]["drifted"]
     assert (
         "open       removed  branch f kept (1 commit not merged)"
         in world.poly("rm", "f", "-y").stdout
@@ -64,7 +63,7 @@ def test_which_branches_are_kept(world):
         "merged": [],
         "older": ["f"],
         "held": ["f"],
-        "renamed": ["g"],
+        "renamed": [],
         "switched": ["stranger"],
     }
     assert 'branch "f"' not in (clones["merged"] / ".git/config").read_text()

@@ -148,3 +148,16 @@ def test_checkpoints_neither_keep_an_entry_nor_stay_in_one(world):
     world.sweep()
     assert [each["name"] for each in world.json("restore", "--list")["sets"]] == ["f"]
     assert list(world.root.glob(".poly/trash/**/checkpoints")) == []
+
+
+def test_the_sweeper_expires_the_checkpoints_of_a_live_set(direct):
+    world = direct.world
+    world.repo("api")
+    member = world.new("f") / "api"
+    write(member / "work", "old")
+    old = direct.checkpoint("f")
+    write(member / "work", "newer")
+    direct.checkpoint("f")
+    world.sweep()
+    (found,) = world.json("undo", "f", "--list")["sets"]
+    assert old not in [each["id"] for each in found["checkpoints"]]

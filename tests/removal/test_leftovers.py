@@ -1,8 +1,11 @@
 """What is written in a set's place after it has gone."""
 
+import json
+import os
+
 import pytest
 
-from support.removal import expire
+from support.removal import editing_entry, expire
 from support.world import write
 
 
@@ -42,3 +45,16 @@ def test_a_dry_run_moves_nothing(world, folder):
     log = write(folder / "api/server.log")
     world.poly("restore", "f", "-n")
     assert log.exists()
+
+
+def test_leftovers_do_not_block_the_undoing_of_half_a_removal(world, folder):
+    record = json.loads((world.root / ".poly/sets/f/record.json").read_text())
+    world.poly("rm", "f", "-y", "--keep-branch")
+    with editing_entry(world) as entry:
+        entry["phase"] = "leaving"
+    (name,) = os.listdir(world.root / ".poly/trash")
+    journal = {"format": 1, "operation": "remove", "record": record, "details": {"entry": name}}
+    write(world.root / ".poly/journal/f.json", json.dumps(journal))
+    write(folder / "api/server.log")
+    assert "undid an interrupted removal" in world.poly("doctor", "--fix").stderr
+    assert world.git(folder / "api", "status", "-sb") == "## f"

@@ -85,19 +85,19 @@ def give_back(entry: TrashEntry, item: TrashedWorktree) -> None:
     wanted = list(objects.sizes(with_kept, named))
     if not objects.has_whole_history(with_kept, wanted):
         wanted = [each for each in wanted if objects.has_whole_history(with_kept, [each])]
-    some_have_gone = any(refs.OBJECT_ID.fullmatch(name) for name in named - set(wanted))
+    gone = {name for name in named - set(wanted) if refs.OBJECT_ID.fullmatch(name)}
 
     if item.git_dir and item.staged:
         wanted += trashed.indexed_objects(worktree_git(entry, item), item.head or "")
     clone = item.member.clone_git
     objects.copy_into_clone(clone, entry.paths.objects(item.name), wanted)
     lfs.copy_into_clone(clone, entry.paths.lfs(item.name))
-    if item.git_dir and some_have_gone:
-        trashed.drop_broken_reflog_entries(trashed.handle(entry.paths.git_dir(item.name)))
+    if item.git_dir and gone:
+        trashed.drop_from_reflog(entry.paths.git_dir(item.name), gone)
 
 
 def give_back_all(entry: TrashEntry, item: TrashedWorktree) -> None:
-    """For undoing half a removal, since which a `git gc` may have run."""
+    """Copy every kept object into the clone. Unlike `give_back`, this needs no git dir."""
     clone, folder = item.member.clone_git, entry.paths.objects(item.name)
     trashed.index_packs(clone, folder)
     objects.copy_into_clone(clone, folder, trashed.packed_objects(clone, folder))

@@ -12,7 +12,7 @@ from gitpolytree.sets import generated, moving, placed_files, readonly
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Health
 from gitpolytree.sets.trash import entry as entries
-from gitpolytree.sets.trash import kept_objects, leftovers
+from gitpolytree.sets.trash import leftovers
 from gitpolytree.sets.trash.entry_types import Phase, TrashedWorktree, TrashEntry
 
 
@@ -97,8 +97,6 @@ def _return_to_clone(entry: TrashEntry, item: TrashedWorktree) -> None:
         return
     if entry.phase is Phase.RETURNING:
         _make_branches(item)
-    else:
-        kept_objects.give_back_all(entry, item)
     if item.git_dir:
         _register(entry, item, basename(item.git_dir))
 

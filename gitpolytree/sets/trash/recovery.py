@@ -9,8 +9,8 @@ from gitpolytree.sets.journal import Removing, Restoring
 from gitpolytree.sets.model import Member, Record
 from gitpolytree.sets.stored import UnreadableError
 from gitpolytree.sets.trash import entry as entries
-from gitpolytree.sets.trash import expiry, put_back, take_out
-from gitpolytree.sets.trash.entry_types import Phase, TrashedWorktree
+from gitpolytree.sets.trash import expiry, kept_objects, put_back, take_out
+from gitpolytree.sets.trash.entry_types import Phase, TrashedWorktree, TrashEntry
 
 
 def recover(ctx: Context, journal: Removing | Restoring) -> str:
@@ -24,10 +24,18 @@ def recover(ctx: Context, journal: Removing | Restoring) -> str:
             return "finished an interrupted removal"
 
         if entry:
-            put_back.put_back(ctx, entry)
+            _put_back_after_crash(ctx, entry)
         else:
             entries.discard(ctx.store.paths.trash_entry(journal.entry))
     return "undid an interrupted removal" if was_removing else "finished an interrupted restore"
+
+
+def _put_back_after_crash(ctx: Context, entry: TrashEntry) -> None:
+    """A `git gc` may have run since, while nothing in the clone named the kept objects."""
+    for item in entry.items:
+        if item.has_clone:
+            kept_objects.give_back_all(entry, item)
+    put_back.put_back(ctx, entry)
 
 
 def put_back_unfinished(ctx: Context, key: str) -> None:
@@ -38,7 +46,7 @@ def put_back_unfinished(ctx: Context, key: str) -> None:
         except UnreadableError:
             continue  # an older removal's damage must not block this set
         if entry and entry.phase is Phase.LEAVING:
-            put_back.put_back(ctx, entry)
+            _put_back_after_crash(ctx, entry)
 
 
 def trash_half_made(
