@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager
 
 from gitpolytree import text
 from gitpolytree.access import reading
-from gitpolytree.errors import NotFoundError
+from gitpolytree.errors import InterruptError, NotFoundError, PolyError
 from gitpolytree.git import version
 from gitpolytree.history import returning, syncing
 from gitpolytree.sets import journal, lookup, placed_files, renaming, undo_creation
@@ -13,7 +13,6 @@ from gitpolytree.sets.context import Context
 from gitpolytree.sets.journal import Journal
 from gitpolytree.sets.model import Record
 from gitpolytree.sets.paths import fold
-from gitpolytree.sets.stored import UnreadableError
 from gitpolytree.sets.trash import recovery as trash_recovery
 
 
@@ -55,14 +54,16 @@ def _recover(ctx: Context, entry: Journal) -> str:
 
 
 def recover_all(ctx: Context) -> list[Journal]:
-    """Clear up every interrupted change. A damaged journal holds up only its own set."""
+    """Clear up every interrupted change. Trouble with one set does not hold up the others."""
     recovered = []
     for key in ctx.store.interrupted():
         try:
             with changing(ctx, key) as interrupted:
                 recovered += interrupted
-        except UnreadableError as problem:
-            ctx.warn_once(problem.message)
+        except InterruptError:
+            raise
+        except PolyError as problem:
+            ctx.warn_once(problem.about(key).message)
     return recovered
 
 

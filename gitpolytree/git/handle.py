@@ -33,6 +33,9 @@ _ARGUMENT_VARIABLES = (
     "GIT_NOGLOB_PATHSPECS",
 )
 
+# A setting with no effect. It marks a git that rewrites a member, in case that outlives us.
+REWRITING = "gitpoly.rewriting=true"
+
 
 class GitError(PolyError):
     """Git ran, and failed."""

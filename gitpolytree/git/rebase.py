@@ -1,15 +1,12 @@
 """Rebasing and merging in a worktree. The caller judges the outcome by looking at it."""
 
 from gitpolytree.git import command
-from gitpolytree.git.handle import Git
+from gitpolytree.git.handle import REWRITING, Git
 from gitpolytree.git.head import Operation
 from gitpolytree.process import Completed
 
-# On the command line of each of these, so that one which has outlived us can be recognised.
-MARK = "gitpoly.rewriting=true"
-
 _SETTINGS = (
-    MARK,
+    REWRITING,
     "core.logAllRefUpdates=true",  # the reflog is how we learn what git did
     "rebase.rebaseMerges=false",
     "rerere.autoUpdate=false",  # a conflict has to stay visible as one

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from gitpolytree import files, parallel, process, running, text
 from gitpolytree.errors import EXPECTED, PolyError, RefusedError, explain
-from gitpolytree.git import layout, rebase, restore, submodules
+from gitpolytree.git import layout, restore, submodules
+from gitpolytree.git.handle import REWRITING
 from gitpolytree.sets import journal, readonly
 from gitpolytree.sets.checkpoints import log, restoring, saving
 from gitpolytree.sets.checkpoints.saving import Saved
@@ -135,7 +136,7 @@ def clear_up_after_git(ctx: Context, record: Record, member: Member) -> None:
     if not layout.git_dir(member.path):
         return
     deadline = time.monotonic() + _PATIENCE_SECONDS
-    while ours := [each for each in _gits_in(member) if rebase.MARK in each.argv]:
+    while ours := [each for each in _gits_in(member) if REWRITING in each.argv]:
         if time.monotonic() > deadline:
             message = f"{member.name}: git is still at work there, as process {ours[0].pid}"
             raise RefusedError(message, "wait for it or end it, then try again")

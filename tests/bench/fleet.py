@@ -11,7 +11,22 @@ from pathlib import Path
 SCRATCH = Path.home()
 TOOLS = Path(__file__).resolve().parents[2] / ".cache/bench"
 ROUNDS = int(os.environ["ROUNDS"])
-WORDS = "def class return import self value result items for in if else None True".split()
+WORDS = [
+    "def",
+    "class",
+    "return",
+    "import",
+    "self",
+    "value",
+    "result",
+    "items",
+    "for",
+    "in",
+    "if",
+    "else",
+    "None",
+    "True",
+]
 
 
 def history(files, commits, refs):

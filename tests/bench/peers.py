@@ -119,7 +119,7 @@ def main():
     sweep = (
         TOOLS / "ours/bin/python",
         "-m",
-        "gitpolytree.sets.trash.sweeper",
+        "gitpolytree.removal.sweeper",
         made["ours"].home / "polytree",
     )
     row("  background: measuring it in the trash", made["ours"].run(*sweep, 30))

@@ -3,14 +3,7 @@
 import pytest
 
 from support.removal import verdict
-
-LINES = "".join(f"line {number}\n" for number in range(30))
-
-
-@pytest.fixture
-def member(world):
-    world.repo("api", {"text": LINES})
-    return world.new("f") / "api"
+from support.world import LINES, write
 
 
 def two_commits(world, member):
@@ -121,3 +114,75 @@ def test_a_base_that_was_merged_and_deleted(world):
     world.land("api", "f", "no-ff")
     world.git(world.remote("api"), "branch", "-D", "stacked")
     assert verdict(world) == (True, "merged in api")
+
+
+def test_the_same_edit_at_another_place_is_not_merged(world):
+    block = "a\nb\nc\nsize: 2\nd\ne\nf\n"
+    world.repo("api", {"config": block + block})
+    larger = block.replace("2", "8")
+    world.commit(world.new("f") / "api", {"config": block + larger})
+    world.upstream("api", {"config": larger + block})
+    assert not verdict(world).removed
+
+
+def test_the_same_lines_in_another_order_are_not_merged(world, member):
+    world.commit(member, {"text": f"{LINES}first\nsecond\n"})
+    world.upstream("api", {"text": f"{LINES}second\nfirst\n"})
+    assert not verdict(world).removed
+
+
+@pytest.mark.parametrize("edited_later", [False, True])
+def test_a_change_that_is_made_again_after_landing_is_not_merged(world, member, edited_later):
+    for value in ("on", "off"):
+        world.commit(member, {"flag": value})
+    world.upstream("api", {"other": "1"})
+    world.land("api", "f", "rebase")
+    if edited_later:
+        world.upstream("api", {"flag": "auto"})
+    world.commit(member, {"flag": "on"})
+    assert not verdict(world).removed
+
+
+def test_a_squash_that_was_reverted_is_not_merged(world, member):
+    two_commits(world, member)
+    world.land("api", "f")
+    world.upstream("api", {"text": LINES, "blob": None})
+    assert not verdict(world).removed
+
+
+@pytest.mark.parametrize("driver", ["keep", "union"])
+def test_no_merge_driver_has_a_say(world, member, driver):
+    world.config("merge.keep.driver", "true")
+    write(world.code / "api/.git/info/attributes", f"* merge={driver}\n")
+    world.commit(member, {"text": LINES.replace("line 5\n", "")})
+    world.upstream("api", {"text": LINES.replace("line 5\n", "theirs\n")})
+    assert not verdict(world).removed
+
+
+def test_a_change_of_mode_counts(world, member):
+    world.commit(member, {"text": LINES + "end\n"})
+    world.land("api", "f")
+    (member / "text").chmod(0o755)
+    world.git(member, "commit", "-qam", "make it a program")
+    assert not verdict(world).removed
+
+
+def test_a_squash_is_found_among_many_commits_to_one_file(world, member):
+    world.commit(member, {"text": LINES.replace("line 5\n", "line five\n")})
+    seed = world.teammate("api")
+    for number in range(45):
+        world.commit(seed, {"text": LINES.replace("line 25\n", f"version {number}\n")})
+    world.git(seed, "push", "-q", "origin", "main")
+    world.land("api", "f")
+    world.upstream("api", {"text": LINES.replace("line 5\n", "FIVE\n")})
+    assert verdict(world).removed
+
+
+def test_a_squash_with_a_reviewers_commit_is_merged(world, member):
+    world.commit(member, {"README": "mine\n"})
+    world.poly("push", "f")
+    world.upstream("api", {"README": "mine, reviewed\n"}, "f")
+    world.poly("status", "f", "--fetch")
+    world.upstream("api", {"README": "mine, reviewed\n"})
+    world.git(world.remote("api"), "branch", "-D", "f")
+    assert verdict(world).removed

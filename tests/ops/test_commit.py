@@ -26,3 +26,13 @@ def test_a_rejected_commit_is_named_and_a_rerun_finishes(world, edited):
     hook.unlink()
     assert world.poly("commit", "-Am", "m", cwd=edited).stdout.split()[:2] == ["web", "committed"]
     assert world.status(edited / "web") == ""
+
+
+@pytest.mark.parametrize("staged", [False, True])
+def test_a_nested_repo_is_refused(world, ahead, staged):
+    world.git(ahead / "api", "init", "-q", "tools/ui")
+    world.commit(ahead / "api/tools/ui", {"index.js": "1"})
+    if staged:
+        world.git(ahead / "api", "add", "-A")
+    refusal = world.poly("commit", "--set", "f", "-A", "-m", "all", code=5).stderr
+    assert "tools/ui is a nested repo" in refusal

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from support.world import write
+from support.world import LINES, write
 
 
 @pytest.fixture
@@ -60,3 +60,49 @@ def test_diff_uses_the_pager_and_colours(world, folder, screen):
     assert "\x1b[32m" in terminal.text("-e")
     terminal.run("NO_COLOR=1 git poly diff f")
     assert "\x1b[32m" not in terminal.text("-e")
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        ("diff.context", "0"),
+        ("color.ui", "always"),
+        ("diff.noprefix", "true"),
+        ("core.ignoreStat", "true"),
+    ],
+)
+def test_no_setting_gives_a_patch_that_does_not_apply(world, key, value):
+    world.config(key, value)
+    clone = world.repo("api", {"text": LINES})
+    edited = LINES.replace("line 5\n", "five\n")
+    write(world.new("f") / "api/text", edited)
+    world.run("git", "apply", cwd=world.code, input=world.poly("diff", "f").stdout)
+    assert (clone / "text").read_text() == edited
+
+
+def test_a_submodule_is_shown_although_the_config_ignores_it(world, ahead):
+    world.config("diff.ignoreSubmodules", "all")
+    world.repo("lib", register=False)
+    world.git(ahead / "api", "submodule", "-q", "add", world.remote("lib"), "lib")
+    assert "+Subproject commit" in world.poly("diff", "f").stdout
+
+
+@pytest.mark.parametrize(
+    ("where", "words", "expected"),
+    [
+        (".", ["-r", "web"], ["web/sub/y", "web/x"]),
+        (".", ["--", "x"], ["api/x", "web/x"]),
+        (".", ["--", "web/sub"], ["web/sub/y"]),
+        ("api", ["--", "x"], ["api/x"]),
+        ("api", ["--", "web/x"], ["web/x"]),
+        ("web/sub", ["--", "."], ["web/sub/y"]),
+    ],
+)
+def test_members_and_paths_narrow_it(world, ahead, where, words, expected):
+    write(ahead / "web/sub/y")
+    assert world.poly("diff", "--name-only", *words, cwd=ahead / where).stdout.split() == expected
+
+
+def test_a_nested_repo_is_named(world, ahead):
+    world.git(ahead / "api", "init", "-q", "tools/ui")
+    assert "tools/ui, which is a nested repo" in world.poly("diff", "f").stderr

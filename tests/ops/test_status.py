@@ -35,3 +35,9 @@ def test_conflicts_are_foreseen_without_the_remote(world, clashing):
     world.poly("status", "f", "--fetch")
     shutil.rmtree(world.base / "remotes")
     assert world.repos_in("status", "f")["api"]["conflicts"] == ["README"]
+
+
+def test_a_nested_repo_is_named(world, ahead):
+    world.git(ahead / "api", "init", "-q", "tools/ui")
+    assert world.repos_in("status", "f")["api"]["nested_repos"] == ["tools/ui"]
+    assert "commit" not in world.next_step("f")

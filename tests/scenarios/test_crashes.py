@@ -1,64 +1,17 @@
 """Stop each change before every git call and every write, then recover."""
 
-import errno
 import itertools
 import os
 import signal
-import sys
 import tempfile
-import traceback
 from pathlib import Path
 
 import pytest
 
-from gitpolytree.errors import PolyError
-
+from support.crashing import steps, stop_at
 from support.world import linux_only, script, tree, until, write
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
-STEPS = {"subprocess.Popen", "os.rename", "os.remove", "os.rmdir", "os.symlink"}
-FINISHED, STOPPED = 0, 1
-
-
-def stop_at(number, how, change):
-    """Run the change in a child that is killed, or whose disk fills, at that step."""
-
-    def watch(event, args):
-        writes = event == "open" and isinstance(args[2], int) and args[2] & os.O_EXCL
-        if event in STEPS or writes:
-            seen.append(event)
-            if len(seen) > number and how == "kill":
-                os.killpg(0, signal.SIGKILL)
-            if len(seen) > number and writes:
-                raise OSError(errno.ENOSPC, "No space left on device")
-
-    seen = []
-    if pid := os.fork():
-        code = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
-        assert code in (FINISHED, STOPPED, -signal.SIGKILL)
-        return code != FINISHED
-    code = 2
-    try:
-        os.setpgid(0, 0)
-        sys.addaudithook(watch)
-        change()
-        code = FINISHED if len(seen) <= number else STOPPED
-    except (PolyError, OSError):
-        code = STOPPED
-    except BaseException:
-        traceback.print_exc()
-    finally:
-        os._exit(code)
-
-
-def steps(how):
-    # A full disk only bites at the next write, so neighbouring steps mostly repeat each other.
-    return itertools.count(0, 1 if how == "kill" else 4)
-
-
-def settle(direct):
-    with direct.ctx.changing("f"):
-        pass
 
 
 @pytest.mark.parametrize("how", ["kill", "full"])
@@ -73,11 +26,11 @@ def test_new_can_be_stopped_at_any_step(direct, how):
         world.git(clones[1], "update-ref", "refs/remotes/origin/main", "main")
         stopped = stop_at(number, how, lambda: direct.new("f"))
         if (listed := direct.sets().get("f")) and not listed.incomplete:
-            assert [line.glance.health for line in listed.members] == ["ok", "ok"]
+            assert [line.state.health for line in listed.members] == ["ok", "ok"]
         note = None
         if (folder / "web/README").exists():
             note = write(folder / "web/note", str(number))
-        assert not direct.new("f").setup.failure
+        assert not direct.new("f").failure
         assert (folder / "api/.env").read_text() == "secret"
         assert world.status(folder / "api") == ""
         if note and not note.exists():
@@ -136,7 +89,7 @@ def test_rm_and_restore_can_be_stopped_at_any_step(direct, change, how, place):
             if (listed := direct.sets().get("f")) and not listed.incomplete:
                 assert state() == before
             world.git(api, "prune", "--expire=now")
-            settle(direct)
+            direct.recover("f")
             if "f" not in direct.sets():
                 assert world.worktrees(api) == []
                 assert world.worktrees(web) == []
@@ -157,7 +110,7 @@ def test_rename_can_be_stopped_at_any_step(direct):
     direct.jobs = 1
     for number in itertools.count():
         stopped = stop_at(number, "kill", lambda: direct.rename("f", f"name{number}"))  # noqa: B023
-        settle(direct)
+        direct.recover("f")
         branch = direct.sets()["f"].record.branch
         assert [world.branches(clone) for clone in clones] == [sorted(["main", branch])] * 2
         if not stopped:

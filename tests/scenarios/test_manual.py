@@ -2,10 +2,10 @@ import re
 import tomllib
 
 import pytest
-
 from gitpolytree.cli.table import COMMANDS
-from gitpolytree.provision.installers import LOCKFILES
 from gitpolytree.terminals.table import NAMES
+
+from gitpolytree.provision.installers import LOCKFILES
 
 from support import manual
 from support.forge import Forge

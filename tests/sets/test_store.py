@@ -6,20 +6,23 @@ import os
 
 import pytest
 
-from gitpolytree.model import Member, Record
-from gitpolytree.sets import stored
+from gitpolytree.sets.model import Member
+from gitpolytree.sets.store import Store
 
 from support.world import script
 
 
 def test_a_record_survives_being_stored(tmp_path):
-    member = Member("api", os.fsdecode(b"/caf\xe9"), "/set/api", "größe", port=20000)
-    record = Record("it's", "/set", "/state", "größe", (member,), port_blocks=(20000,))
-    stored.write(str(tmp_path / "record"), stored.dump_record(record))
-    assert stored.read(str(tmp_path / "record"), stored.load_record) == record
+    store = Store(str(tmp_path))
+    blank = store.blank("it's", "größe")
+    clone = os.fsdecode(b"/caf\xe9")
+    member = Member("api", clone, blank.paths.worktree("api"), "größe", port=20000)
+    record = blank._replace(members=(member,), port_blocks=(20000,))
+    store.save(record)
+    assert store.load("it's") == record
 
 
-@pytest.mark.parametrize("damage", ["garbage", "newer", "wrong-shape"])
+@pytest.mark.parametrize("damage", ["garbage", "newer", "wrong-shape", "no-time", "wrong-type"])
 def test_a_record_that_cannot_be_read_is_reported_and_left(world, damage):
     world.pair()
     folder = world.new("f")
@@ -30,6 +33,8 @@ def test_a_record_that_cannot_be_read_is_reported_and_left(world, damage):
         "garbage": "{",
         "newer": json.dumps(data | {"format": 2}),
         "wrong-shape": json.dumps(data | {"members": [1]}),
+        "no-time": json.dumps(data | {"created": None}),
+        "wrong-type": json.dumps(data | {"team": 7}),
     }
     record.write_text(content[damage])
     for args in (["new", "f", "--no-launch"], ["rm", "f", "-yf"], ["doctor", "--fix"], ["list"]):

@@ -27,6 +27,7 @@ with open({log!r}, "a") as log:
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 
 
+LINES = "".join(f"line {number}\n" for number in range(30))  # has room for edits that do not meet
 AWKWARD = "-d \"double\" 'single' $(touch pwned) `x` #{session_name} {dir} größe\nsecond line;"
 
 
@@ -210,6 +211,16 @@ class World:
         else:
             self.git(seed, "merge", "-q", f"--{how}", "--no-edit", "FETCH_HEAD")
         self.git(seed, "push", "-q", "origin", "main")
+
+    def rewind(self, name, branch="main"):
+        """Someone takes the last commit off the remote's branch."""
+        self.git(self.remote(name), "update-ref", f"refs/heads/{branch}", f"{branch}^")
+
+    def subjects(self, folder, span):
+        return self.git(folder, "log", "--format=%s", span).splitlines()
+
+    def next_step(self, name, *args):
+        return self.json("status", name, *args)["sets"][0]["next"]
 
     def new(self, name, *args, **options):
         self.poly("new", name, "--no-launch", *args, **options)

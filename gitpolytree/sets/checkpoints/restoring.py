@@ -13,7 +13,7 @@ from contextlib import suppress
 from gitpolytree import files, text
 from gitpolytree.errors import RefusedError
 from gitpolytree.git import head, index, objects, refs, restore, trees, worktrees
-from gitpolytree.git.handle import Git
+from gitpolytree.git.handle import REWRITING, Git
 from gitpolytree.git.trees import TreeEntry
 from gitpolytree.sets import readonly
 from gitpolytree.sets.checkpoints.contents import Contents
@@ -28,6 +28,10 @@ def reading_git(record: Record, member: Member) -> Git:
     folder = record.paths.member(member.name).checkpoint_objects
     git = member.git.without_hooks()
     return git.borrowing(folder) if os.path.isdir(folder) else git
+
+
+def _writing_git(member: Member) -> Git:
+    return member.git.without_hooks().with_settings(REWRITING)
 
 
 def check(record: Record, member: Member, now: Snapshot, target: Snapshot) -> None:
@@ -65,7 +69,7 @@ def go_to(
 
     Returns those that were left as they are, because something unsaved is in the way.
     """
-    git = member.git.without_hooks()
+    git = _writing_git(member)
     contents = Contents(record, member)
     contents.give_to_clone(target)
     flagged = index.read(git).flagged
@@ -130,7 +134,7 @@ def _write_files(
             _write_saved(os.path.join(member.path, path), saved, contents)
         else:
             from_index.append(path)
-    restore.write_from_index(member.git.without_hooks(), from_index)
+    restore.write_from_index(_writing_git(member), from_index)
     return sorted(blocked)
 
 
@@ -187,7 +191,7 @@ def _write_saved(path: str, saved: SavedFile, contents: Contents) -> None:
 def _set_flags(
     member: Member, now: Snapshot, target: Snapshot, tracked: dict[str, TreeEntry]
 ) -> None:
-    git = member.git.without_hooks()
+    git = _writing_git(member)
     flags = {
         path: entry._replace(assume_unchanged=False, skip_worktree=False)
         for path, entry in now.flagged.items()
@@ -199,7 +203,7 @@ def _set_flags(
 
 
 def _move_refs(member: Member, now: Snapshot, target: Snapshot) -> None:
-    git = member.git.without_hooks()
+    git = _writing_git(member)
     if member.branch and target.own_tip and target.own_tip != now.own_tip:
         refs.move(git, f"refs/heads/{member.branch}", target.own_tip, old=now.own_tip, why=_WHY)
 
