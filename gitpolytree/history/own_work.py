@@ -20,6 +20,7 @@ from gitpolytree.sets.model import Member, Origin, Record
 
 _MAKES_A_COMMIT = re.compile(r"commit|cherry-pick|revert|am\b|(rebase|pull).*\(finish\)")
 _ONLY_ADDS = re.compile(r"commit(?! \(amend\))|.*[Ff]ast-forward$")
+_REPLACEMENT = re.compile(r"Take \S+ in place of the commits up to [0-9a-f]{7}")
 
 
 class Progress(StrEnum):
@@ -127,12 +128,30 @@ def find_fork(git: Git, tip: str, other: str, once_in_other: Collection[str]) ->
     if only_ours and not still_in_other.issuperset(once_in_other):
         own = commits.between(git, [tip], [other, *once_in_other])
 
-    own_ids = {commit.id for commit in own}
-    dropped = [commit for commit in only_ours if commit.id not in own_ids]
-    start = _newest_start(git, _parents(own), dropped) if own else tip
+    replaced = _replaced_by_merges(git, only_ours)
+    own = [commit for commit in own if commit.id not in replaced]
+    accounted_for = replaced | {commit.id for commit in own}
+    dropped = [commit for commit in only_ours if commit.id not in accounted_for]
+
+    start = _newest_start(git, _parents(own) - replaced, dropped) if own else tip
     if all(commit.id != start for commit in dropped):
-        dropped = []  # a later merge of the other branch has already taken their place
+        dropped = []  # the user has merged the other branch since, and kept them
     return Fork(start, own, dropped, behind=len(only_theirs))
+
+
+def replacement_message(ref: str, old: str) -> str:
+    """For the commit with which a merge takes out what the other branch has dropped."""
+    return f"Take {refs.short(ref)} in place of the commits up to {old[:7]}"
+
+
+def _replaced_by_merges(git: Git, some: Sequence[Commit]) -> set[str]:
+    """The commits that are only still in the history, since such a merge took their place."""
+    replaced = set()
+    for commit in some:
+        if len(commit.parents) == 2 and _REPLACEMENT.fullmatch(commit.subject):
+            new, old = commit.parents
+            replaced.update(each.id for each in commits.between(git, [old], [new]))
+    return replaced
 
 
 def _parents(some: Sequence[Commit]) -> set[str]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from gitpolytree import files, parallel, process, text
 from gitpolytree.errors import EXPECTED, PolyError, RefusedError, combine, explain, on_failure
 from gitpolytree.git import commits, head, hooks, rebase, refs, status
-from gitpolytree.history import in_the_way, proof, returning, right_to_force, stopped_sync
+from gitpolytree.history import in_the_way, own_work, proof, returning, right_to_force, stopped_sync
 from gitpolytree.history.returning import Return
 from gitpolytree.history.right_to_force import Rewrite
 from gitpolytree.history.stopped_sync import Action, Move, member_of
@@ -141,16 +141,16 @@ def _run_git(ctx: Context, member: Member, move: Move) -> Completed:
     if move.action is Action.REBASE:
         return rebase.rebase(git, start=move.start, onto=move.onto)
 
-    name, commit = refs.short(move.onto_ref), move.onto
+    commit = move.onto
     if not commits.is_ancestor(git, move.start, move.onto):
         commit = rebase.supersede(
             git,
             new=move.onto,
             old=move.start,
-            message=f"Take {name} in place of the commits up to {move.start[:7]}",
+            message=own_work.replacement_message(move.onto_ref, move.start),
             sign=ctx.config_of(member).git_flag("commit.gpgsign"),
         )
-    return rebase.merge(git, commit, f"Merge {name} into {member.branch}")
+    return rebase.merge(git, commit, f"Merge {refs.short(move.onto_ref)} into {member.branch}")
 
 
 def _settle_all(

@@ -60,5 +60,5 @@ def test_a_git_that_is_too_old_is_refused_before_anything_is_made(world):
     script(
         world.bin / "git", f'[ "$1" = version ] && exec echo git version 2.34.1\nexec {real} "$@"'
     )
-    assert "2.34 is too old" in world.poly("new", "f", "--no-launch", code=3).stderr
+    assert "2.34 is too old" in world.run("git-poly", "new", "f", "--no-launch", code=3).stderr
     assert world.branches(clone) == ["main"]

@@ -2,8 +2,8 @@ import re
 import tomllib
 
 import pytest
-from gitpolytree.cli.table import COMMANDS
-from gitpolytree.terminals.table import NAMES
+from gitpolytree.cli.command_list import COMMANDS
+from gitpolytree.terminals.registry import NAMES
 
 from gitpolytree.provision.installers import LOCKFILES
 

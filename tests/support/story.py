@@ -127,7 +127,8 @@ class Story:
             return
         if self.git(self.member, "rev-list", "--merges", "HEAD").stdout or self.has_landed:
             return
-        if self.git(self.member, "rebase", "-q", f"origin/{self.base}", code=None).returncode:
+        args = ("rebase", "-q", "--reapply-cherry-picks", f"origin/{self.base}")
+        if self.git(self.member, *args, code=None).returncode:
             self.git(self.member, "rebase", "--abort")
 
     def we_keep_notes(self):
