@@ -49,6 +49,8 @@ _IN_ORDER = (
     Command("list", Group.LOOK, "List the sets, most recently used first"),
     Command("status", Group.LOOK, "Show each member's state, and the next step"),
     Command("diff", Group.LOOK, "Show the whole feature as one patch", trailing=Trailing.PATHS),
+    Command("log", Group.LOOK, "Show each member's own commits"),
+    Command("open", Group.LOOK, "Open the set in an editor", everyday=False),
     Command("paths", Group.LOOK, "Print the members' paths", everyday=False),
     Command(
         "run",
@@ -57,6 +59,8 @@ _IN_ORDER = (
         dry_run=True,
         trailing=Trailing.COMMAND,
     ),
+    Command("dev", Group.WORK, "Run each member's server", dry_run=True),
+    Command("stop", Group.WORK, "End the set's agents and servers", dry_run=True, everyday=False),
     Command("commit", Group.WORK, "Commit in each member that has changes", dry_run=True),
     Command("pull", Group.WORK, "Bring in the set's own branch from the remotes", dry_run=True),
     Command("sync", Group.WORK, "Rebase every member on its fresh base", dry_run=True),
@@ -67,16 +71,26 @@ _IN_ORDER = (
     Command(
         "push", Group.FINISH, "Push the members that changed; open pull requests", dry_run=True
     ),
+    Command("merge", Group.FINISH, "Land the feature, libraries first", dry_run=True),
     Command("rm", Group.FINISH, "Move sets to the trash", dry_run=True),
     Command("prune", Group.FINISH, "Move finished sets to the trash, or empty it", dry_run=True),
-    Command("restore", Group.FINISH, "Bring a removed set back exactly", dry_run=True),
-    Command("init", Group.SET_UP, "Find repos and write them to git config", dry_run=True),
+    Command(
+        "restore", Group.FINISH, "Bring a removed set back exactly", dry_run=True, everyday=False
+    ),
+    Command(
+        "init",
+        Group.SET_UP,
+        "Find repos and write them to git config",
+        dry_run=True,
+        everyday=False,
+    ),
     Command("config", Group.SET_UP, "Show the configuration, and where it is set", everyday=False),
     Command(
         "setup", Group.SET_UP, "Install the manual and tab completion", dry_run=True, everyday=False
     ),
     Command("doctor", Group.SET_UP, "Check what the commands need, and repair sets", dry_run=True),
     Command("mcp", Group.SET_UP, "Serve these operations to an agent over MCP", everyday=False),
+    Command("report", Group.SET_UP, "Say what an agent is doing, from its hook", everyday=False),
     Command("demo", Group.LEARN, "Try it on three sample repos"),
     Command("help", Group.LEARN, "Open the manual", everyday=False),
 )

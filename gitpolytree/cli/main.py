@@ -23,7 +23,6 @@ _SYNONYMS = {
     "remove": "rm",
     "delete": "rm",
     "create": "new",
-    "open": "link",
     "exec": "run",
 }
 

@@ -86,6 +86,18 @@ GENERAL = (
         default="false",
     ),
     Key(
+        "agentTools",
+        "Give each agent the tools of git poly mcp, if the mcp extra is installed.",
+        ValueKind.BOOL,
+        default="true",
+    ),
+    Key("notify", "Shell command run when an agent waits or finishes.", ValueKind.COMMAND),
+    Key(
+        "editor",
+        "The command that open runs. Without it, the first known editor that is installed.",
+        ValueKind.COMMAND,
+    ),
+    Key(
         "template",
         "The container template: a name given to setup --template, or a folder.",
         ValueKind.NAME_OR_PATH,
@@ -106,6 +118,7 @@ GENERAL = (
 
 # Each of these is set for every repo as poly.KEY, or for one as poly.repo.NAME.KEY.
 PER_REPO = (
+    Key("url", "Where init --from clones the repo from."),
     Key("base", "Where new branches start. Without it, the remote's default branch."),
     Key("remote", "The remote to fetch from. Without it, origin or the only one."),
     Key("pushRemote", "The remote to push to. Without it, remote.pushDefault or the above."),
@@ -123,6 +136,23 @@ PER_REPO = (
         "How to install dependencies: auto, off, or a shell command.",
         ValueKind.COMMAND,
         default="auto",
+    ),
+    Key(
+        "wire",
+        "Whether the repo uses its siblings' code, and they use its.",
+        ValueKind.CHOICE,
+        default="auto",
+        choices=("auto", "off"),
+    ),
+    Key(
+        "build",
+        "Shell command that builds a library for its siblings. Without it, its own build script.",
+        ValueKind.COMMAND,
+    ),
+    Key(
+        "dev",
+        "Shell command that runs the repo's server; {port} and {port:REPO} expand.",
+        ValueKind.COMMAND,
     ),
     Key(
         "postCreate",
@@ -195,6 +225,7 @@ AGENT = (
         "Arguments that carry {prompt}. Without it, the prompt comes last.",
         ValueKind.COMMAND,
     ),
+    Key("headless", "Arguments that run {prompt} without a terminal.", ValueKind.COMMAND),
     Key("resume", "Arguments that continue the last conversation.", ValueKind.COMMAND),
     Key("fork", "Arguments that continue a copy of the last conversation.", ValueKind.COMMAND),
 )

@@ -2,10 +2,10 @@ import re
 import tomllib
 
 import pytest
-from gitpolytree.cli.command_list import COMMANDS
-from gitpolytree.terminals.registry import NAMES
 
+from gitpolytree.cli.command_list import COMMANDS
 from gitpolytree.provision.installers import LOCKFILES
+from gitpolytree.terminals.registry import NAMES
 
 from support import manual
 from support.forge import Forge
