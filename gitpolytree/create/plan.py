@@ -32,6 +32,7 @@ class MemberStep(NamedTuple):
     new_branch: bool = False
     upgrade_from: Member | None = None  # the reference that becomes this member
     remark: str = ""
+    shares_branch: bool = False  # the clone is on the branch too, until its work has been taken
 
     @property
     def name(self) -> str:

@@ -46,10 +46,16 @@ def holder(clone: Git, branch: str) -> str | None:
     return None
 
 
-def register(clone: Git, path: str, branch: str | None, commit: str) -> None:
-    """Add a worktree with no files yet. The caller holds the repo's lock."""
+def register(
+    clone: Git, path: str, branch: str | None, commit: str, *, shared: bool = False
+) -> None:
+    """Add a worktree with no files yet. The caller holds the repo's lock.
+
+    A `shared` branch may be checked out elsewhere too.
+    """
     where = (path, branch) if branch else ("--detach", path, commit)
-    command.write(clone, "worktree", "add", "--quiet", "--no-checkout", *where)
+    force = ["--force"] if shared else []
+    command.write(clone, "worktree", "add", "--quiet", "--no-checkout", *force, *where)
 
 
 def unregister(clone: Git, path: str) -> None:

@@ -119,6 +119,7 @@ class Record(NamedTuple):
     team: str | None = None
     prompt: str | None = None  # a teammate's task, until it is first started
     issue: str | None = None
+    parent: str | None = None  # the name of the set that it is stacked on
     port_blocks: tuple[int, ...] = ()
     discovered: bool = False  # its worktrees were made by hand or by another tool
 

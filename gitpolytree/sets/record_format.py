@@ -65,6 +65,7 @@ def dump_record(record: Record) -> Json:
         "team": record.team,
         "prompt": record.prompt,
         "issue": record.issue,
+        "parent": record.parent,
         "port_blocks": record.port_blocks,
     }
 
@@ -98,6 +99,7 @@ def load_record(fields: Fields, root: RootPaths) -> Record:
         team=fields.optional("team", str),
         prompt=fields.optional("prompt", str),
         issue=fields.optional("issue", str),
+        parent=fields.optional("parent", str),
         port_blocks=tuple(fields.list_of("port_blocks", int)),
         discovered=discovered,
     )
