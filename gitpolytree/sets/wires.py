@@ -1,0 +1,254 @@
+"""Which siblings' code each member uses, as it was last checked, and the builds made for that."""
+
+import os
+import stat
+from collections.abc import Iterable, Sequence
+from os.path import join
+from typing import NamedTuple
+
+from gitpolytree import files, text
+from gitpolytree.git import listing
+from gitpolytree.sets import stored
+from gitpolytree.sets.model import Health, Member, Record
+from gitpolytree.sets.paths import MemberPaths
+from gitpolytree.sets.stored import Fields
+
+# Our folder inside a virtualenv or a node_modules. It holds nothing that cannot be made again.
+OWN_FOLDER = ".git-poly"
+PYTHON_HOOK = "_git_poly_wires.pth"
+
+_MARK = "Written by git poly, and left alone once you edit it. Checksum:"
+_NOT_SOURCES = (".md", ".rst")
+
+
+class WirePaths:
+    def __init__(self, member: MemberPaths) -> None:
+        self.wires = f"{member.state}/wires.json"
+        self.builds = f"{member.state}/builds.json"
+
+
+class Wires(NamedTuple):
+    uses: list[str]  # the members whose code this one was seen to resolve
+    problems: list[str]  # whole sentences, each of which names the member
+    needs: list[str]  # the members that it depends on, wired or not
+    needs_to_run: list[str]  # those of them that are not only for its tests or tools
+    watched: dict[str, str]  # the stamp of each file whose change would affect a wire
+    inputs: str = ""  # a digest of all that decided the wiring; empty if it is to be tried again
+
+
+class Build(NamedTuple):
+    """The last build of one folder of a library."""
+
+    folder: str
+    command: str
+    sources: str  # a digest of the names of its source files
+    ended: float
+    outputs: dict[str, str]  # the stamp of each file that it wrote, by its path in the member
+
+
+def _paths(record: Record, member: Member) -> WirePaths:
+    return WirePaths(record.paths.member(member.name))
+
+
+def read(record: Record, member: Member) -> Wires:
+    def build(fields: Fields) -> Wires:
+        return Wires(
+            uses=[name for name in fields.list_of("uses", str) if record.member(name)],
+            problems=fields.list_of("problems", str),
+            needs=fields.list_of("needs", str),
+            needs_to_run=fields.list_of("needs_to_run", str),
+            watched=fields.dict_of("watched", str),
+            inputs=fields.optional("inputs", str) or "",
+        )
+
+    found = stored.read_cache(_paths(record, member).wires, build)
+    if found.uses and _has_changed(found):
+        link = text.command("link", record.name, "--no-launch")
+        doubt = (
+            f"{member.name} may no longer use {text.listing(found.uses)}, "
+            f"because its dependencies have changed; wire it again: {link}"
+        )
+        return found._replace(problems=[*found.problems, doubt])
+    return found
+
+
+def write(record: Record, member: Member, wires: Wires) -> None:
+    data = {
+        "uses": wires.uses,
+        "problems": wires.problems,
+        "needs": wires.needs,
+        "needs_to_run": wires.needs_to_run,
+        "watched": wires.watched,
+        "inputs": wires.inputs,
+    }
+    stored.write(_paths(record, member).wires, data, durable=False)
+
+
+def stamp(path: str) -> str:
+    """Words that change when the file or link does. They are empty if nothing is there."""
+    try:
+        facts = os.lstat(path)
+        if stat.S_ISLNK(facts.st_mode):
+            return f"link to {os.readlink(path)}"
+    except OSError:
+        return ""
+    return "folder" if stat.S_ISDIR(facts.st_mode) else f"{facts.st_size} {facts.st_mtime_ns}"
+
+
+def stamps(paths: Iterable[str]) -> dict[str, str]:
+    return {path: stamp(path) for path in paths}
+
+
+def _has_changed(wires: Wires) -> bool:
+    return stamps(wires.watched) != wires.watched
+
+
+def is_due(record: Record, member: Member) -> bool:
+    """Whether a reinstall or an edited manifest has left the next `link` something to wire."""
+    return _has_changed(read(record, member))
+
+
+def libraries_first(record: Record) -> list[Member]:
+    """The writable members, each after those that it depends on, and otherwise in their order."""
+    waiting = {member: read(record, member) for member in record.writable}
+    ordered = []
+    while waiting:
+        names = {member.name for member in waiting}
+        free = [member for member in waiting if names.isdisjoint(waiting[member].needs)]
+        # A library's tests may use the app. In such a circle, what it needs to run decides.
+        runnable = [member for member in waiting if names.isdisjoint(waiting[member].needs_to_run)]
+        wanted = {name for wires in waiting.values() for name in wires.needs}
+        in_circle = [member for member in (*runnable, *waiting) if member.name in wanted]
+        chosen = (free or in_circle)[0]
+        ordered.append(chosen)
+        del waiting[chosen]
+    return ordered
+
+
+def read_builds(paths: MemberPaths) -> list[Build]:
+    def one(fields: Fields) -> Build:
+        return Build(
+            folder=fields.get("folder", str),
+            command=fields.get("command", str),
+            sources=fields.get("sources", str),
+            ended=fields.time("ended"),
+            outputs=fields.dict_of("outputs", str),
+        )
+
+    def build(fields: Fields) -> list[Build]:
+        return [one(child) for child in fields.children("builds")]
+
+    return stored.read_cache(WirePaths(paths).builds, build)
+
+
+def write_builds(paths: MemberPaths, builds: Sequence[Build]) -> None:
+    rows = [
+        {
+            "folder": build.folder,
+            "command": build.command,
+            "sources": build.sources,
+            "ended": build.ended,
+            "outputs": build.outputs,
+        }
+        for build in builds
+    ]
+    stored.write(WirePaths(paths).builds, {"builds": rows}, durable=False)
+
+
+def sources_of(member: Member, folder: str) -> list[str]:
+    """The files that a build of this folder may read."""
+    paths = listing.unignored_files(member.git, folder)
+    sources = [path for path in paths if not path.endswith(_NOT_SOURCES)]
+    return sorted(path for path in sources if os.path.lexists(join(member.path, path)))
+
+
+def is_outdated(member: Member, build: Build) -> bool:
+    """The user, or a watcher, may have built it again since we did."""
+    written = [files.modified(join(member.path, path)) for path in build.outputs]
+    if written and not any(written):
+        return True
+    sources = sources_of(member, build.folder)
+    built = max([build.ended, *written])
+    if built == build.ended and files.digest(*sources) != build.sources:
+        return True
+    return any(files.modified(join(member.path, path)) > built for path in sources)
+
+
+def outdated_builds(record: Record, member: Member) -> list[str]:
+    """A sentence for each build of this library that its siblings use, and that is too old."""
+    builds = read_builds(record.paths.member(member.name))
+    if not builds or member.health() is not Health.OK:
+        return []
+    if not any(member.name in read(record, other).uses for other in record.writable):
+        return []
+    link = text.command("link", record.name, "--no-launch")
+    return [
+        f"the build of {join(member.name, build.folder).rstrip('/')} is older than its sources; "
+        f"build it again: {link}"
+        for build in builds
+        if is_outdated(member, build)
+    ]
+
+
+def with_mark(content: str, comment: str) -> str:
+    """The content under a first line by which `is_marked` knows it."""
+    return f"{comment} {_MARK} {files.digest(content)[:12]}\n{content}"
+
+
+def is_marked(path: str) -> bool:
+    """Whether this is a go.work or a Cargo config just as we wrote it."""
+    if os.path.islink(path) or not os.path.isfile(path):
+        return False
+    first_line, _, content = files.read_text(path).partition("\n")
+    return first_line.endswith(f"{_MARK} {files.digest(content)[:12]}")
+
+
+def made_by_wiring(paths: MemberPaths, top: str, among: Iterable[str]) -> set[str]:
+    """Those of the files of the worktree at `top` that wiring wrote, and would write again."""
+    outputs: dict[str, str] = {}
+    for build in read_builds(paths):
+        outputs |= build.outputs
+
+    def is_ours(path: str) -> bool:
+        if path in outputs:
+            return stamp(join(top, path)) == outputs[path]
+        if path.endswith(("go.work", "go.work.sum", ".cargo/config.toml")):
+            return is_marked(join(top, path.removesuffix(".sum")))
+        return False
+
+    return {path for path in among if is_ours(path)}
+
+
+class NodeLinks(NamedTuple):
+    """What we did in one node_modules. It is kept in there, so it goes when that folder does."""
+
+    targets: dict[str, str]  # the text of each of our links, by its path in the folder
+    changed: list[str]  # every path whose times we have changed
+
+
+def node_links_file(node_modules: str) -> str:
+    return join(node_modules, OWN_FOLDER, "links.json")
+
+
+def read_node_links(node_modules: str) -> NodeLinks:
+    def build(fields: Fields) -> NodeLinks:
+        return NodeLinks(fields.dict_of("targets", str), fields.list_of("changed", str))
+
+    path = node_links_file(node_modules)
+    return stored.read_cache(path, build) if os.path.isfile(path) else NodeLinks({}, [])
+
+
+def write_node_links(node_modules: str, links: NodeLinks) -> None:
+    data = {"targets": links.targets, "changed": links.changed}
+    stored.write(node_links_file(node_modules), data, durable=False)
+
+
+def changed_by_wiring(node_modules: str) -> dict[str, float]:
+    """The paths in a node_modules that wiring changed, each with the time at which it ended."""
+    ended = files.modified(node_links_file(node_modules))
+    return dict.fromkeys(read_node_links(node_modules).changed, ended)
+
+
+def is_wiring_in_virtualenv(path: str) -> bool:
+    """For a path in a virtualenv."""
+    return files.is_within(path, OWN_FOLDER) or path.endswith(f"/site-packages/{PYTHON_HOOK}")
