@@ -62,8 +62,13 @@ def assignments(entries: Iterable[str], key_name: str) -> dict[str, str]:
 
 
 class Config:
-    def __init__(self, cwd: str, repo_name: str | None = None) -> None:
-        """With `repo_name`, that repo's own keys take the place of the plain ones."""
+    def __init__(
+        self, cwd: str, repo_name: str | None = None, entries: Iterable[ConfigEntry] | None = None
+    ) -> None:
+        """With `repo_name`, that repo's own keys take the place of the plain ones.
+
+        `entries` take the place of those that are in force in `cwd`.
+        """
         self.cwd = cwd
         self.repo_name = repo_name
         self.settings: list[Setting] = []  # the poly.* keys, in the order that git read them
@@ -71,8 +76,10 @@ class Config:
         self.warnings: list[str] = []
         self._values: dict[str, list[str]] = {}  # by full name, in lower case
 
-        # Parsing the list of all repos again for each of them would be quadratic.
-        for entry in git_config.read(cwd, without="poly.repo" if repo_name else None):
+        if entries is None:
+            # Parsing the list of all repos again for each of them would be quadratic.
+            entries = git_config.read(cwd, without="poly.repo" if repo_name else None)
+        for entry in entries:
             if entry.key.startswith("poly."):
                 self._add(entry)
             else:
@@ -156,6 +163,8 @@ class Config:
         """The remote to fetch from."""
         if named := self._named_remote("remote"):
             return named
+        if marked := self._marked_remote():
+            return marked
         remotes = self.remotes
         for name in (self.git.get("checkout.defaultremote"), "origin", "upstream", *remotes):
             if name in remotes:
@@ -166,7 +175,24 @@ class Config:
         if named := self._named_remote("pushRemote"):
             return named
         default = self.git.get("remote.pushdefault")
-        return default if default in self.remotes else self.remote()
+        if default in self.remotes:
+            return default
+        remote = self.remote()
+        if remote == self._marked_remote() and "origin" in self.remotes:
+            return "origin"  # the user's fork of the marked remote
+        return remote
+
+    def forge_mark(self, remote: str | None) -> str | None:
+        """What gh or glab has noted about where this remote's pull requests go.
+
+        It is `base` if they go to the remote itself, and otherwise the path of another project.
+        """
+        by_gh = self.git.get(f"remote.{remote}.gh-resolved")
+        return by_gh or self.git.get(f"remote.{remote}.glab-resolved")
+
+    def _marked_remote(self) -> str | None:
+        """`gh repo fork` makes origin the fork, and marks the remote that it was forked from."""
+        return next((name for name in self.remotes if self.forge_mark(name) == "base"), None)
 
     def _named_remote(self, key: str) -> str | None:
         name = self.get(key)
