@@ -41,6 +41,19 @@ class Creation:
 
     def apply(self, fetch_and_replan: Replan | None) -> None:
         """While `fetch_and_replan` waits for the remotes, the last known bases are checked out."""
+        self.make(fetch_and_replan)
+        with process.uninterrupted():
+            self._ctx.store.save(self.record)
+            journal.end(self._ctx.store, self.record)
+        generated.write_workspace(self.record)
+
+    def make(
+        self, fetch_and_replan: Replan | None, last_step: Callable[[Record], None] | None = None
+    ) -> None:
+        """As `apply`, but the caller saves the record and ends the journal.
+
+        If `last_step` fails, all is undone.
+        """
         store = self._ctx.store
         try:
             self._adopt(self.steps)
@@ -49,14 +62,12 @@ class Creation:
             if fetch_and_replan:
                 self._fill_during(fetch_and_replan)
             self._for_each_step(self._complete)
+            if last_step:
+                last_step(self.record)
         except BaseException as error:
             with process.uninterrupted():
                 outcome = self._undo()
             raise explain(error).with_outcome(outcome) from None
-        with process.uninterrupted():
-            store.save(self.record)
-            journal.end(store, self.record)
-        generated.write_workspace(self.record)
 
     def _for_each_step(self, work: Callable[[MemberStep], object]) -> None:
         parallel.run_all(work, self.steps, self._ctx.jobs)
@@ -89,7 +100,7 @@ class Creation:
             if step.new_branch:
                 self._make_branch(step)
             if not step.upgrade_from:
-                worktrees.register(member.clone_git, member.path, member.branch, step.commit)
+                worktrees.register(member.clone_git, member.path, member.branch, step.commit, shared=step.shares_branch)
 
     def _make_branch(self, step: MemberStep) -> None:
         ref, why = f"refs/heads/{step.member.branch}", f"branch: Created from {step.source}"

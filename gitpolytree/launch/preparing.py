@@ -10,7 +10,7 @@ from gitpolytree.errors import PolyError, combine
 from gitpolytree.git import branch_changes
 from gitpolytree.launch import sandbox_choice
 from gitpolytree.launch.sandbox_session import SandboxSession
-from gitpolytree.provision import installers
+from gitpolytree.provision import install, installers
 from gitpolytree.provision.commands import Runner
 from gitpolytree.provision.member_setup import MemberSetup
 from gitpolytree.sets.context import Context
@@ -54,6 +54,18 @@ def provision(
         failure=_setup_failure(record, [*prepared.failed.values(), *ran.failed.values()]),
         retried=frozenset(setup.name for setup in setups if setup.is_retry),
     )
+
+
+def preview(ctx: Context, record: Record, commits: dict[str, str]) -> dict[str, list[str]]:
+    """What setting up would run, by member. `commits` has what each new one would check out."""
+    planned = {}
+    for member in record.writable:
+        if member.name in commits:
+            config = ctx.config_of(member)
+            projects = installers.projects_at(member.clone_git, commits[member.name])
+            hooks = [f"postCreate: {command}" for command in config.all("postCreate")]
+            planned[member.name] = [*install.planned(config, projects), *hooks]
+    return planned
 
 
 def _setup_failure(record: Record, failures: Sequence[PolyError]) -> PolyError | None:

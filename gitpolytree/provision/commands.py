@@ -3,38 +3,31 @@
 import os
 import shlex
 import shutil
-import sys
 from collections.abc import Callable, Mapping
 from typing import BinaryIO, NamedTuple
 
 from gitpolytree import files, locks, process, text
 from gitpolytree.errors import PolyError
 from gitpolytree.events import Events
-from gitpolytree.process import Launch
+from gitpolytree.process import Env, Launch
+from gitpolytree.provision import inherited
 from gitpolytree.sets.model import Member, Record
 
 _LOG_TAIL_BYTES = 4000
 
 
-def without_virtualenv() -> dict[str, str | None]:
-    """Changes to the environment that leave an active virtualenv, which is another checkout's."""
-    changes: dict[str, str | None] = {"VIRTUAL_ENV": None, "UV_PROJECT_ENVIRONMENT": None}
-    active = os.environ.get("VIRTUAL_ENV")
-    if not active:
-        return changes
-
-    its_bin = os.path.normpath(os.path.join(active, "bin"))
-    path = [folder for folder in os.get_exec_path() if os.path.normpath(folder) != its_bin]
-    if its_bin == os.path.dirname(sys.executable):
-        # We are installed in it, so it goes last and `git poly` is still found.
-        path.append(its_bin)
-    changes["PATH"] = os.pathsep.join(path)
-    return changes
+def clean_environment(record: Record) -> Env:
+    """The changes to our environment for anything that runs in the set."""
+    return inherited.undone([member.clone for member in record.members], record.paths.folder)
 
 
-def find_tool(program: str) -> str | None:
-    """Preferably outside the active virtualenv, though a tool that is only there will do."""
-    found = shutil.which(program, path=without_virtualenv().get("PATH")) or shutil.which(program)
+def without_virtualenv() -> Env:
+    return inherited.undone([], "/nonexistent")
+
+
+def find_tool(program: str, changes: Env) -> str | None:
+    """Preferably on the changed PATH, though a tool that is only on ours will do."""
+    found = shutil.which(program, path=changes.get("PATH")) or shutil.which(program)
     return os.path.abspath(found) if found else None
 
 
@@ -48,14 +41,19 @@ class Runner(NamedTuple):
     wrap: Callable[[Launch], Launch]  # puts a command into the set's sandbox, if it has one
     in_container: bool
 
-    def shell(self, label: str, command: str) -> None:
-        self.run(label, ["sh", "-c", command], {})
+    def shell(self, label: str, command: str, *, folder: str = "") -> None:
+        self.run(label, ["sh", "-c", command], {}, folder=folder)
 
-    def run(self, label: str, argv: list[str], env: Mapping[str, str]) -> None:
+    def find(self, program: str) -> str | None:
+        """What to run for a tool, or None if it is not installed. An image has its own tools."""
+        return program if self.in_container else find_tool(program, clean_environment(self.record))
+
+    def run(self, label: str, argv: list[str], env: Mapping[str, str], *, folder: str = "") -> None:
+        """`folder` is where in the member it runs."""
         member = self.member
         # We hold the set's lock meanwhile, so a `git poly` in the command must not wait for it.
         variables = {**self.record.environment(member), locks.CALLED_BY_US: "1", **env}
-        launch = self.wrap(Launch(argv, variables, member.path))
+        launch = self.wrap(Launch(argv, variables, os.path.join(member.path, folder).rstrip("/")))
 
         log_path = self.record.paths.member(member.name).setup_log
         os.makedirs(os.path.dirname(log_path), exist_ok=True)
@@ -74,7 +72,7 @@ class Runner(NamedTuple):
             result = process.run(
                 launch.argv,
                 cwd=launch.cwd,
-                env={**without_virtualenv(), "PWD": launch.cwd, **launch.env},
+                env={**clean_environment(self.record), "PWD": launch.cwd, **launch.env},
                 inherit=launch.inherit,
                 stdout=log,
                 merge_stderr=True,

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from gitpolytree.config.settings import Config
 from gitpolytree.provision import installers
-from gitpolytree.provision.commands import Runner, find_tool
-from gitpolytree.provision.installers import Installer
+from gitpolytree.provision.commands import Runner
+from gitpolytree.provision.installers import Installer, Project
 from gitpolytree.sets import placed_files, setup_state
 from gitpolytree.sets.setup_state import UNFINISHED, Installed
 
@@ -25,6 +25,16 @@ def install(runner: Runner, config: Config) -> list[str]:
     if is_auto:
         return _run_installers(runner, found)
     return _run_own_command(runner, choice, found)
+
+
+def planned(config: Config, projects: Sequence[Project]) -> list[str]:
+    """The commands that a first install would run."""
+    choice = config.get("install")
+    if choice.lower() in _OFF:
+        return []
+    if choice.lower() not in _AUTO:
+        return [choice]
+    return [project.label(installer) for project in projects for installer in project.installers]
 
 
 def _digests(runner: Runner, found: Sequence[Installer]) -> dict[str, str]:
@@ -91,7 +101,7 @@ def _run_installers(runner: Runner, found: Sequence[Installer]) -> list[str]:
 def _usable_tool(runner: Runner, installer: Installer) -> str | None:
     """The program to run, or None after telling the user why this install is skipped."""
     what = f"`{installer.label}`"
-    tool = installer.tool if runner.in_container else find_tool(installer.tool)
+    tool = runner.find(installer.tool)
     if not tool:
         reason = f"{installer.tool} is not installed"
         runner.events.note(f"{runner.member.name}: skipping {what}: {reason}")

@@ -76,7 +76,7 @@ def test_each_lockfile_has_its_frozen_install(world):
     assert {tool: {" ".join(call["argv"]) for call in seen()} for tool, seen in calls.items()} == {
         "uv": {"sync --frozen"},
         "poetry": {"install --no-interaction"},
-        "pnpm": {"install --frozen-lockfile"},
+        "pnpm": {"install --frozen-lockfile --config.confirmModulesPurge=false"},
         "npm": {"ci --prefer-offline --no-audit --no-fund"},
         "yarn": {"install --frozen-lockfile"},
         "bun": {"install --frozen-lockfile"},
