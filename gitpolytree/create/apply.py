@@ -100,7 +100,13 @@ class Creation:
             if step.new_branch:
                 self._make_branch(step)
             if not step.upgrade_from:
-                worktrees.register(member.clone_git, member.path, member.branch, step.commit, shared=step.shares_branch)
+                worktrees.register(
+                    member.clone_git,
+                    member.path,
+                    member.branch,
+                    step.commit,
+                    shared=step.shares_branch,
+                )
 
     def _make_branch(self, step: MemberStep) -> None:
         ref, why = f"refs/heads/{step.member.branch}", f"branch: Created from {step.source}"

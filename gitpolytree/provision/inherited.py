@@ -110,7 +110,9 @@ def _leave_clones(variables: Variables, clones: Sequence[str], set_folder: str) 
         return any(files.stays_within(entry, clone) for clone in clones)
 
     def is_a_clones_dependency(entry: str) -> bool:
-        return entry.rstrip("/").endswith(("node_modules/.bin", "venv/bin")) and is_in_a_clone(entry)
+        return entry.rstrip("/").endswith(("node_modules/.bin", "venv/bin")) and is_in_a_clone(
+            entry
+        )
 
     for name in _IMPORT_PATHS:
         _drop_entries(variables, name, is_in_a_clone)
