@@ -13,7 +13,7 @@ Hooks = dict[str, Any]  # the `hooks` of a .claude/settings.json
 
 
 class Server(NamedTuple):
-    """An MCP server from a repo's .mcp.json."""
+    """An MCP server from a repo's .mcp.json, or our own."""
 
     name: str  # made unique across the set
     member: Member
@@ -36,6 +36,8 @@ class AgentInput(NamedTuple):
     hooks: dict[Member, Hooks]
     git_paths: list[str]  # what the agent's own sandbox has to write for it to commit
     user_args: Sequence[str]  # the words after --
+    sandboxed: bool = False  # in a sandbox of ours
+    headless: bool = False
 
     def generated_path(self, *parts: str) -> str:
         """Each host has its own folder, because several agents may run at once."""
@@ -102,6 +104,7 @@ class Agent(NamedTuple):
     attach: tuple[str, ...] = ()
     attach_if_exists: tuple[ConditionalArgs, ...] = ()
     prompt: tuple[str, ...] = ("{prompt}",)
+    headless: tuple[str, ...] = ()  # in place of `prompt`; it may begin with a subcommand
     resume: tuple[str, ...] = ()
     fork: tuple[str, ...] = ()
     env: Mapping[str, str] = MappingProxyType({})
@@ -112,6 +115,10 @@ class Agent(NamedTuple):
     leading_args: Callable[[AgentInput, Sequence[str]], list[str]] = _no_leading_args
     # The arguments that fork the last conversation held in another folder, if there is one.
     fork_from: Callable[[str], list[str]] = _no_conversation
+    # The same for a headless run, if that cannot fork in the usual ways.
+    headless_fork_from: Callable[[str], list[str]] | None = None
+    reports: bool = False  # `additions` gives it hooks that run `git poly report`
+    confines_its_shell: bool = False  # by default, its commands can write only the worktrees
     attach_grants_writing: bool = False  # then references are left out; it can read them anyway
     host_reads: tuple[str, ...] = ()  # the instruction files that it loads by itself in the host
     sibling_reads: tuple[str, ...] = ()  # and those that it loads in an attached folder

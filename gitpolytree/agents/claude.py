@@ -7,9 +7,23 @@ import shlex
 from typing import Any
 
 from gitpolytree import files
-from gitpolytree.agents import sibling_scripts
+from gitpolytree.agents import hooks, sibling_scripts
 from gitpolytree.agents.base import Additions, Agent, AgentInput, Hooks, Login
+from gitpolytree.agents.hooks import Trigger
 from gitpolytree.sets.model import Member
+from gitpolytree.sets.running_agents import AgentState
+
+_TRIGGERS = (
+    Trigger("UserPromptSubmit", AgentState.WORKING),
+    Trigger("PreToolUse", AgentState.WORKING, "Bash"),
+    Trigger("PostToolUse", AgentState.WORKING),
+    Trigger("PostToolUseFailure", AgentState.WORKING),
+    Trigger("PermissionRequest", AgentState.WAITING),
+    Trigger("Notification", AgentState.WAITING, "elicitation_dialog"),
+    Trigger("Stop", AgentState.DONE),
+    Trigger("StopFailure", AgentState.DONE),
+    Trigger("Notification", AgentState.DONE, "idle_prompt"),  # no Stop follows an interruption
+)
 
 
 def _additions(given: AgentInput) -> Additions:
@@ -23,6 +37,12 @@ def _additions(given: AgentInput) -> Additions:
         args.append(f"--append-system-prompt-file={brief_path}")
     contents = {brief_path: given.brief, **sibling_scripts.server_scripts(given)}
 
+    # As a plugin, our hooks run beside the user's, and their own --settings leaves them alone.
+    plugin = given.generated_path("claude", "plugin")
+    contents[f"{plugin}/.claude-plugin/plugin.json"] = json.dumps({"name": "git-poly"})
+    contents[f"{plugin}/hooks/hooks.json"] = json.dumps({"hooks": hooks.grouped(_TRIGGERS)})
+    args.append(f"--plugin-dir={plugin}")
+
     if given.servers:
         path = given.generated_path("claude", "mcp-config.json")
         contents[path] = sibling_scripts.mcp_json(given)
@@ -31,8 +51,8 @@ def _additions(given: AgentInput) -> Additions:
     # There is one file for all siblings, because only the last --settings counts.
     relay = _HookRelay(given)
     settings = _access_settings(given)
-    if hooks := relay.all_hooks():
-        settings["hooks"] = hooks
+    if relayed := relay.all_hooks():
+        settings["hooks"] = relayed
     if settings:
         path = given.generated_path("claude", "settings.json")
         contents |= {**relay.scripts, path: json.dumps(settings, indent=2)}
@@ -51,8 +71,8 @@ class _HookRelay:
 
     def all_hooks(self) -> Hooks:
         merged: Hooks = {}
-        for member, hooks in self._given.hooks.items():
-            for event, groups in hooks.items():
+        for member, by_event in self._given.hooks.items():
+            for event, groups in by_event.items():
                 for group in groups:
                     relayed = [self._relayed(member, hook) for hook in group.get("hooks", ())]
                     merged.setdefault(event, []).append(group | {"hooks": relayed})
@@ -104,10 +124,12 @@ AGENT = Agent(
     cmd=("claude",),
     attach=("--add-dir={dir}",),
     prompt=("--", "{prompt} "),  # without the space, a prompt such as `update` runs that subcommand
+    headless=("-p", "--", "{prompt} "),
     resume=("-c",),
     fork=("-c", "--fork-session"),
     additions=_additions,
     fork_from=_fork_from,
+    reports=True,
     host_reads=("CLAUDE.md", "AGENTS.md"),
     sibling_reads=("CLAUDE.md",),
     runs_sibling_servers=True,

@@ -5,9 +5,18 @@ import os
 from collections.abc import Sequence
 
 from gitpolytree import files
-from gitpolytree.agents import sibling_scripts
+from gitpolytree.agents import hooks, own_tools, sibling_scripts
 from gitpolytree.agents.base import Additions, Agent, AgentInput, Login, Server
+from gitpolytree.agents.hooks import Trigger
+from gitpolytree.sets.running_agents import AgentState
 
+_TRIGGERS = (
+    Trigger("UserPromptSubmit", AgentState.WORKING),
+    Trigger("PreToolUse", AgentState.WORKING, "Bash"),
+    Trigger("PostToolUse", AgentState.WORKING),
+    Trigger("PermissionRequest", AgentState.WAITING),
+    Trigger("Stop", AgentState.DONE),
+)
 _SANDBOX_FLAGS = (
     "-s",
     "--sandbox",
@@ -15,7 +24,7 @@ _SANDBOX_FLAGS = (
     "--yolo",
     "--dangerously-bypass-approvals-and-sandbox",
 )
-_LONGEST_INLINE_BRIEF = 30_000  # characters, so that it fits in one argument
+_TOOL_SECONDS = 1800  # one of our tools may wait for an install or a pre-push hook
 _MOST_LOGS_TO_READ = 200
 
 
@@ -37,14 +46,17 @@ def _additions(given: AgentInput) -> Additions:
     else:
         brief_path = given.generated_path("codex", "brief.md")
         brief = given.brief
-        settings = [f"developer_instructions={_toml(brief[:_LONGEST_INLINE_BRIEF])}"]
+        settings = [f"developer_instructions={_toml(brief)}"]
+
+    for event, groups in hooks.grouped(_TRIGGERS).items():
+        settings.append(f"hooks.{event}={_toml(groups)}")
 
     skipped = []
     for server in given.servers:
         if _would_show_secrets(server):
             skipped.append(server)
         else:
-            settings.append(f"mcp_servers.{server.name}={{{_server_table(given, server)}}}")
+            settings.append(f"mcp_servers.{server.name}={_toml(_server_table(given, server))}")
 
     args = []
     for folder in given.git_paths:
@@ -62,20 +74,39 @@ def _would_show_secrets(server: Server) -> bool:
     return bool(server.spec.get("headers") or sibling_scripts.variables(server))
 
 
-def _server_table(given: AgentInput, server: Server) -> str:
+def _server_table(given: AgentInput, server: Server) -> dict[str, object]:
     if not server.is_local:
-        return f"url={_toml(server.spec['url'])}"
+        return {"url": server.spec["url"]}
     program, *args = sibling_scripts.server_command(given, server)
     passed_on = sibling_scripts.variables(server)
-    return f"command={_toml(program)},args={_toml(args)},env_vars={_toml(passed_on)}"
+    table: dict[str, object] = {"command": program, "args": args, "env_vars": passed_on}
+    if server.name == own_tools.SERVER_NAME:
+        table["tool_timeout_sec"] = _TOOL_SECONDS
+    return table
 
 
 def _toml(value: object) -> str:
-    """JSON's strings and arrays are TOML's too."""
+    """JSON's strings and numbers are TOML's too. The keys of our tables need no quotes."""
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{key}={_toml(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(_toml(item) for item in value) + "]"
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
 def _fork_from(folder: str) -> list[str]:
+    session = _last_session(folder)
+    # Without --cd, the copy would work in the old folder.
+    return ["fork", session, "--cd", "."] if session else []
+
+
+def _headless_fork_from(folder: str) -> list[str]:
+    """`codex exec fork` has neither --last nor --cd."""
+    session = _last_session(folder)
+    return ["fork", session] if session else []
+
+
+def _last_session(folder: str) -> str | None:
     home = os.environ.get("CODEX_HOME") or os.path.expanduser("~/.codex")
     found = files.walk(os.path.join(home, "sessions"))
     logs = [entry.path for _, entry in found if entry.name.endswith(".jsonl")]
@@ -86,11 +117,10 @@ def _fork_from(folder: str) -> list[str]:
         try:
             session = json.loads(first_line)["payload"]
             if session["cwd"] == folder:
-                # Without --cd, the copy would work in the old folder.
-                return ["fork", str(session["id"]), "--cd", "."]
+                return str(session["id"])
         except (ValueError, KeyError, TypeError):
             continue
-    return []
+    return None
 
 
 AGENT = Agent(
@@ -98,11 +128,15 @@ AGENT = Agent(
     cmd=("codex",),
     attach=("--add-dir", "{dir}"),
     prompt=("--", "{prompt}"),
+    headless=("exec", "--", "{prompt}"),
     resume=("resume", "--last"),
     fork=("fork", "--last"),
     additions=_additions,
     leading_args=_leading_args,
     fork_from=_fork_from,
+    headless_fork_from=_headless_fork_from,
+    reports=True,
+    confines_its_shell=True,
     attach_grants_writing=True,
     host_reads=("AGENTS.md",),
     runs_sibling_servers=True,

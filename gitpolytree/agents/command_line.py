@@ -17,21 +17,32 @@ def build(
     prompt: str | None,
 ) -> Launch:
     """`conversation_args` are those that resume or fork, and may be a subcommand or flags."""
-    is_subcommand = bool(conversation_args) and not conversation_args[0].startswith("-")
-
     argv = list(agent.cmd)
-    if is_subcommand:
+    prompt_args = agent.prompt
+    if given.headless:
+        prompt_args = agent.headless
+        if _is_subcommand(prompt_args):
+            argv.append(prompt_args[0])
+            prompt_args = prompt_args[1:]
+    elif _is_subcommand(conversation_args):
         argv += conversation_args
+        conversation_args = ()
+
     argv += agent.leading_args(given, agent.cmd)
     for sibling in given.siblings:
         argv += _attach_args(agent, sibling)
     argv += additions.args
-    if not is_subcommand:
-        argv += conversation_args
-    argv += given.user_args
+    if _is_subcommand(conversation_args):  # it is one of the headless subcommand's own
+        argv += [*given.user_args, *conversation_args]
+    else:
+        argv += [*conversation_args, *given.user_args]
     if prompt:
-        argv += text.expand(agent.prompt, {"prompt": prompt})
+        argv += text.expand(prompt_args, {"prompt": prompt})
     return Launch(argv, _environment(agent, given, additions), given.host.path)
+
+
+def _is_subcommand(words: Sequence[str]) -> bool:
+    return bool(words) and not words[0].startswith("-") and "{prompt}" not in words[0]
 
 
 def _attach_args(agent: Agent, sibling: Member) -> list[str]:

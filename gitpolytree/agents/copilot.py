@@ -1,12 +1,24 @@
 """Copilot CLI."""
 
+import json
 import os
 
-from gitpolytree.agents import sibling_scripts
+from gitpolytree.agents import hooks, sibling_scripts
 from gitpolytree.agents.base import Additions, Agent, AgentInput, Login
+from gitpolytree.agents.hooks import Trigger
 from gitpolytree.sets.paths import PRIVATE
+from gitpolytree.sets.running_agents import AgentState
 
 _INSTRUCTION_FOLDERS = "COPILOT_CUSTOM_INSTRUCTIONS_DIRS"
+
+# Its permissionRequest also fires for what is allowed without asking.
+_TRIGGERS = (
+    Trigger("userPromptSubmitted", AgentState.WORKING),
+    Trigger("preToolUse", AgentState.WORKING),
+    Trigger("postToolUse", AgentState.WORKING),
+    Trigger("notification", AgentState.WAITING, "permission_prompt|elicitation_dialog"),
+    Trigger("agentStop", AgentState.DONE),
+)
 
 
 def _additions(given: AgentInput) -> Additions:
@@ -14,14 +26,29 @@ def _additions(given: AgentInput) -> Additions:
     brief_path = os.path.join(folder, "poly.instructions.md")
     contents = {brief_path: given.brief, **sibling_scripts.server_scripts(given)}
 
-    args = []
+    plugin = given.generated_path("copilot-plugin")
+    contents[f"{plugin}/plugin.json"] = json.dumps({"name": "git-poly", "hooks": "hooks.json"})
+    contents[f"{plugin}/hooks.json"] = _hooks_json()
+    args = [f"--plugin-dir={plugin}"]
+
     if given.servers:
         path = given.generated_path("copilot-servers.json")
         contents[path] = sibling_scripts.mcp_json(given)
-        args = ["--additional-mcp-config", f"@{path}"]
+        args += ["--additional-mcp-config", f"@{path}"]
 
     env = {_INSTRUCTION_FOLDERS: ",".join([*_users_instruction_folders(), folder])}
     return Additions(brief_path, contents, args, env)
+
+
+def _hooks_json() -> str:
+    by_event = {}
+    for trigger in _TRIGGERS:
+        command = hooks.command(trigger.state)
+        hook = {"type": "command", "bash": command, "timeoutSec": hooks.TIMEOUT_SECONDS}
+        if trigger.matcher:
+            hook["matcher"] = trigger.matcher
+        by_event[trigger.event] = [hook]
+    return json.dumps({"version": 1, "hooks": by_event})
 
 
 def _users_instruction_folders() -> list[str]:
@@ -35,8 +62,10 @@ AGENT = Agent(
     cmd=("copilot",),
     attach=("--add-dir={dir}",),
     prompt=("--interactive={prompt}",),
+    headless=("--prompt={prompt}",),
     resume=("--continue",),
     additions=_additions,
+    reports=True,
     host_reads=("AGENTS.md", "CLAUDE.md", "GEMINI.md"),
     runs_sibling_servers=True,
     login=Login(

@@ -1,4 +1,4 @@
-"""Gemini CLI. It takes MCP servers only from the settings of its user, project or machine."""
+"""Gemini CLI. It takes MCP servers and hooks only from settings files that are not ours."""
 
 import os
 
@@ -22,6 +22,7 @@ AGENT = Agent(
     name="gemini",
     cmd=("gemini",),
     prompt=("--prompt-interactive={prompt}",),
+    headless=("--prompt={prompt}",),
     resume=("--resume", "latest"),
     additions=_additions,
     host_reads=("GEMINI.md",),

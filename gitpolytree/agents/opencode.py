@@ -3,6 +3,7 @@
 import json
 import os
 from typing import Any
+from urllib.parse import quote
 
 from gitpolytree.agents import sibling_scripts
 from gitpolytree.agents.base import Additions, Agent, AgentInput, Login, Server
@@ -11,13 +12,53 @@ from gitpolytree.errors import UsageError
 _CONFIG = "OPENCODE_CONFIG_CONTENT"
 _USERS_CONFIG = "POLY_OPENCODE_CONFIG"  # the user's own value, for a launch from inside a launch
 
+# It describes each event as Claude Code would. The reports run in order, and never throw.
+_PLUGIN = """\
+import { spawn } from "node:child_process";
+
+let last = Promise.resolve();
+function report(state, event = {}) {
+  const run = (resolve) => {
+    const options = { stdio: ["pipe", "ignore", "ignore"], timeout: 60000 };
+    const child = spawn(process.env.POLY_PROGRAM, ["report", state, "--hook"], options);
+    child.on("error", resolve).on("close", resolve);
+    child.stdin.on("error", () => {}).end(JSON.stringify(event));
+  };
+  last = last.then(() => new Promise(run)).catch(() => {});
+  return last;
+}
+
+export const GitPoly = async () => {
+  const busy = new Set(); // a subagent has a session of its own
+  return {
+    "tool.execute.before": async ({ tool }, { args }) => {
+      if (tool !== "bash") return;
+      await report("working", { hook_event_name: "PreToolUse", tool_name: tool, tool_input: args });
+    },
+    event: async ({ event: { type, properties } }) => {
+      if (type === "session.status" && properties.status.type === "busy") {
+        const wasIdle = busy.size === 0;
+        busy.add(properties.sessionID);
+        if (wasIdle) await report("working");
+      } else if (type === "session.idle") {
+        if (busy.delete(properties.sessionID) && busy.size === 0) await report("done");
+      } else if (/^(permission|question)\\./.test(type)) {
+        await report(type.endsWith(".asked") ? "waiting" : "working", { tool_name: type });
+      }
+    },
+  };
+};
+"""
+
 
 def _additions(given: AgentInput) -> Additions:
     brief_path = given.generated_path("opencode", "brief.md")
+    plugin_path = given.generated_path("opencode", "report.js")
     allowed = {f"{sibling.path}/**": "allow" for sibling in given.siblings}
     skill_folders = [f"{sibling.path}/.claude/skills" for sibling in given.siblings]
     ours = {
         "instructions": [brief_path],
+        "plugin": [f"file://{quote(os.fsencode(plugin_path))}"],
         "permission": {"external_directory": allowed},
         "skills": {"paths": [folder for folder in skill_folders if os.path.isdir(folder)]},
         "mcp": {server.name: _server_entry(given, server) for server in given.servers},
@@ -31,7 +72,8 @@ def _additions(given: AgentInput) -> Additions:
         raise UsageError(message, "fix or unset it") from None
 
     env = {_CONFIG: json.dumps(_merged(users, ours)), _USERS_CONFIG: users_text}
-    contents = {brief_path: given.brief, **sibling_scripts.server_scripts(given)}
+    contents = {brief_path: given.brief, plugin_path: _PLUGIN}
+    contents |= sibling_scripts.server_scripts(given)
     return Additions(brief_path, contents, env=env)
 
 
@@ -55,9 +97,11 @@ AGENT = Agent(
     name="opencode",
     cmd=("opencode",),
     prompt=("--prompt={prompt}",),
+    headless=("run", "--", "{prompt}"),
     resume=("-c",),
     fork=("-c", "--fork"),
     additions=_additions,
+    reports=True,
     host_reads=("AGENTS.md", "CLAUDE.md"),
     runs_sibling_servers=True,
     login=Login(

@@ -43,10 +43,7 @@ def _as_configured(config: Config, agent: Agent) -> Agent:
         value = config.given(key, "agent", agent.name)
         return default if value is None else command_words.split(value, f"{prefix}.{key}")
 
-    prompt = words("prompt", agent.prompt)
-    if not any("{prompt}" in word for word in prompt):
-        prompt = (*prompt, "{prompt}")
-
+    headless = words("headless", agent.headless)
     attach_if_exists = []
     for value in config.all("attachIfExists", "agent", agent.name):
         file, *args = command_words.split(value, f"{prefix}.attachIfExists")
@@ -57,11 +54,16 @@ def _as_configured(config: Config, agent: Agent) -> Agent:
         cmd=words("cmd", agent.cmd) or agent.cmd,
         attach=words("attach", agent.attach),
         attach_if_exists=tuple(attach_if_exists),
-        prompt=prompt,
+        prompt=_with_prompt(words("prompt", agent.prompt)),
+        headless=_with_prompt(headless) if headless else (),
         resume=words("resume", agent.resume),
         fork=words("fork", agent.fork),
         env={name: command_words.with_home(value) for name, value in env.items()},
     )
+
+
+def _with_prompt(words: tuple[str, ...]) -> tuple[str, ...]:
+    return words if any("{prompt}" in word for word in words) else (*words, "{prompt}")
 
 
 def installed(config: Config) -> Iterator[Agent]:

@@ -20,7 +20,11 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add("--prompt", metavar="TEXT", help="the agent's first message")
     add("--resume", action="store_true", help="continue the agent's last conversation")
     add("--fork", action="store_true", help="continue a copy of that conversation")
-    add("--fork-from", help=argparse.SUPPRESS)  # how we hand a fork on to a new window
+    add("--headless", action="store_true", help="run the prompt to its end, with no terminal")
+    # With these three we hand a launch on to another process.
+    add("--fork-from", help=argparse.SUPPRESS)
+    add("--knows-of-others", action="store_true", help=argparse.SUPPRESS)
+    add("--only-if-first", action="store_true", help=argparse.SUPPRESS)
     add("--terminal", metavar="TERMINAL", help="inline, auto, a terminal's name, or a command")
     add(
         "--sandbox",
@@ -51,6 +55,9 @@ def options_from(args: argparse.Namespace) -> LaunchOptions:
         trust=args.trust,
         subshell=args.subshell,
         args=tuple(args.trailing),
+        headless=args.headless,
+        knows_of_others=args.knows_of_others,
+        only_if_first=args.only_if_first,
     )
 
 

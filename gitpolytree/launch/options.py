@@ -21,12 +21,21 @@ class LaunchOptions(NamedTuple):
     trust: bool = False
     subshell: bool | None = None
     args: tuple[str, ...] = ()  # for the agent
+    headless: bool = False
+    knows_of_others: bool = False  # the user has been told of any agent that is running
+    only_if_first: bool = False  # start none if another is running
 
     def check(self) -> None:
         """Refuse what is wrong whatever the set and the agent are."""
         if self.resume and self.fork:
             hint = "--fork resumes too, in a copy"
             raise UsageError("--resume and --fork exclude each other", hint)
+        if self.headless and (self.terminal or self.subshell is not None):
+            flag = "--terminal" if self.terminal else "--subshell"
+            if not self.terminal and not self.subshell:
+                flag = "--no-subshell"
+            message = f"{flag} has no effect with --headless, which needs no terminal"
+            raise UsageError(message, "leave one of them out")
         if len(os.fsencode(self.prompt or "")) > LONGEST_PROMPT:
             hint = "put it in a file, and name that in the prompt"
             raise UsageError(f"the prompt is longer than {LONGEST_PROMPT} bytes", hint)
@@ -44,6 +53,9 @@ class LaunchOptions(NamedTuple):
             "--resume": self.resume,
             "--fork": self.fork,
             "--trust": self.trust,
+            "--headless": self.headless,
+            "--knows-of-others": self.knows_of_others,
+            "--only-if-first": self.only_if_first,
             "--subshell": self.subshell is True,
             "--no-subshell": self.subshell is False,
         }

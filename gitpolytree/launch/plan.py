@@ -4,7 +4,7 @@ import os
 from typing import NamedTuple
 
 from gitpolytree import files, text
-from gitpolytree.agents import brief, command_line, registry
+from gitpolytree.agents import brief, command_line, hooks, own_tools, registry
 from gitpolytree.agents.base import Additions, Agent, AgentInput, Server
 from gitpolytree.config.keys import Network, Sandbox
 from gitpolytree.errors import NotFoundError, RefusedError, UsageError
@@ -14,7 +14,7 @@ from gitpolytree.launch.offers import Offer
 from gitpolytree.launch.options import LaunchOptions
 from gitpolytree.process import Launch
 from gitpolytree.sandboxes.base import SUGGESTED_KIND
-from gitpolytree.sets import lookup
+from gitpolytree.sets import lookup, running_agents
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Health, Member, Record
 from gitpolytree.sets.trust import Trust
@@ -26,6 +26,8 @@ class LaunchPlan(NamedTuple):
     agent: Agent
     sandbox: Sandbox
     summary: list[str]  # what loads from each repo, and what does not
+    headless: bool = False
+    has_task: bool = False  # the prompt is the task that was recorded for the set
 
 
 def check(ctx: Context, record: Record, options: LaunchOptions, *, must_exist: bool) -> Agent:
@@ -40,8 +42,26 @@ def check(ctx: Context, record: Record, options: LaunchOptions, *, must_exist: b
     name = options.agent or record.agent or ctx.config.get("agent")
     is_in_the_image = sandbox in sandbox_choice.CONTAINERS
     agent = registry.choose(ctx.config, name, must_exist=must_exist and not is_in_the_image)
-    _conversation_args(agent, options)
+    _conversation_args(record, agent, options)
+    if options.headless:
+        _check_headless(record, agent, options)
     return agent
+
+
+def _check_headless(record: Record, agent: Agent, options: LaunchOptions) -> None:
+    if not agent.headless:
+        hint = f"if it has one, set poly.agent.{agent.name}.headless"
+        raise UsageError(f"{agent.name} has no known way to run without a terminal", hint)
+    if not (options.prompt or _waiting_task(record)):
+        message = f"--headless needs a task, and none is recorded for '{record.name}'"
+        raise UsageError(message, "give one with --prompt")
+
+
+def _waiting_task(record: Record) -> str | None:
+    """The recorded task, unless it is with an agent that has yet to report."""
+    if record.prompt and any(agent.has_task for agent in running_agents.alive(record)):
+        return None
+    return record.prompt
 
 
 def host_of(record: Record, asked: str | None) -> Member:
@@ -49,8 +69,11 @@ def host_of(record: Record, asked: str | None) -> Member:
     if host and host.health() is Health.OK:
         return host
 
-    hint = f"repair the set: {text.command('new', record.name)}"
     others = [member for member in record.writable if member.health() is Health.OK]
+    if not host and others:  # the host has been taken out of the set
+        return others[0]
+
+    hint = f"repair the set: {text.command('new', record.name)}"
     if others:
         hint = f"choose another with --host {others[0].name}, or {hint}"
     name = host.name if host else record.host
@@ -73,36 +96,60 @@ def make(
     servers: list[Server] = []
     for offer in offered:
         servers += offer.servers
+    tools = None if sandboxed else own_tools.server(ctx.config, agent, host, record.environment())
+    if tools:
+        servers.append(tools)
+    commands = brief.commands_for(agent, sandboxed=sandboxed, has_tools=bool(tools))
     may_commit = ctx.config.flag("agentCommits") and not sandboxed
     given = AgentInput(
         record=record,
         host=host,
         siblings=[member for member in members if member.name != host.name],
-        brief=brief.compose(record, instructions, sandboxed=sandboxed),
+        brief=brief.compose(record, instructions, _teammates(ctx, record), commands),
         servers=servers,
         hooks={offer.member: offer.hooks for offer in offered if offer.hooks},
         git_paths=_paths_for_committing(members) if may_commit else [],
         user_args=options.args,
+        sandboxed=sandboxed,
+        headless=options.headless,
     )
 
     additions = agent.additions(given)
-    conversation_args = _conversation_args(agent, options)
-    prompt = options.prompt or record.prompt
+    conversation_args = _conversation_args(record, agent, options)
+    prompt = options.prompt or _waiting_task(record)
+    launch = command_line.build(agent, given, additions, conversation_args, prompt)
+    for_hooks = {
+        hooks.PROGRAM: "git-poly" if sandboxed else own_tools.program(),
+        hooks.HOST_DIR: host.path,
+    }
     return LaunchPlan(
-        launch=command_line.build(agent, given, additions, conversation_args, prompt),
+        launch=launch._replace(env={**launch.env, **for_hooks}),
         files=additions.files,
         agent=agent,
         sandbox=sandbox,
         summary=[_headline(given, agent, sandbox), *_what_loads(offered, agent, additions)],
+        headless=options.headless,
+        has_task=bool(prompt) and prompt == record.prompt,
     )
 
 
-def _conversation_args(agent: Agent, options: LaunchOptions) -> list[str]:
+def _teammates(ctx: Context, record: Record) -> list[Record]:
+    if not record.team or not ctx.store.load(record.key):
+        return []
+    return [other for other in lookup.team(ctx, record.team) if other.key != record.key]
+
+
+def _conversation_args(record: Record, agent: Agent, options: LaunchOptions) -> list[str]:
     """The arguments that resume or fork a conversation. For a new one there are none."""
-    if options.fork_from:
-        if args := agent.fork_from(options.fork_from):
+    folder = options.fork_from
+    fork_from = agent.fork_from
+    if options.headless and agent.headless_fork_from and (options.fork or folder):
+        folder = folder or host_of(record, options.host).path
+        fork_from = agent.headless_fork_from
+    if folder:
+        if args := fork_from(folder):
             return args
-        folder = files.shorten(options.fork_from)
+        folder = files.shorten(folder)
         raise NotFoundError(
             f"{agent.name} has no conversation in {folder} that can be carried over",
             "leave out --fork; only claude and codex can fork into another folder",
@@ -162,9 +209,15 @@ def _paths_for_committing(members: list[Member]) -> list[str]:
     return paths
 
 
+def _can_attach(agent: Agent) -> bool:
+    if agent.name in registry.BUILT_IN or agent.attach or agent.attach_if_exists:
+        return True
+    return any("{dirs}" in value for value in agent.env.values())
+
+
 def _headline(given: AgentInput, agent: Agent, sandbox: Sandbox) -> str:
     parts = [f"{agent.name} in {files.shorten(given.host.path)}"]
-    if given.siblings:
+    if given.siblings and _can_attach(agent):
         parts.append(f"with {text.listing(sibling.name for sibling in given.siblings)}")
     if sandbox is not Sandbox.NONE:
         parts.append(f"in the {sandbox} sandbox")
@@ -176,6 +229,9 @@ def _what_loads(offered: list[Offer], agent: Agent, additions: Additions) -> lis
     for offer in offered:
         if summary := offer.summary(additions.skipped_servers):
             lines.append(f"  {offer.member.name}: {summary}")
+    if len(offered) > 1 and not _can_attach(agent):
+        key = f"poly.agent.{agent.name}.attach"
+        lines.append(f"  the other repos are not attached, because {key} is not set")
     if agent.name not in registry.BUILT_IN:
         lines.append("  the brief is in the file that $POLY_BRIEF names")
     return lines

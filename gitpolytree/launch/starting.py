@@ -9,17 +9,20 @@ from collections.abc import Callable
 from typing import NoReturn
 
 from gitpolytree import files, process
+from gitpolytree.agents import hooks
 from gitpolytree.config.keys import Sandbox
-from gitpolytree.launch import plan, shell, steps, windows
+from gitpolytree.launch import jumping, plan, shell, steps, windows
 from gitpolytree.launch.options import LaunchOptions
 from gitpolytree.launch.plan import LaunchPlan
 from gitpolytree.launch.sandbox_session import SandboxSession
-from gitpolytree.process import Launch
+from gitpolytree.process import Env, Launch
 from gitpolytree.provision.commands import without_virtualenv
-from gitpolytree.sets import running_agents
+from gitpolytree.sets import running_agents, store
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Record
+from gitpolytree.sets.running_agents import AgentState, Pane
 from gitpolytree.sets.stored import Json
+from gitpolytree.terminals import panes
 
 # Asks the user's own shell to go to a folder once we exit, and says whether it will.
 SendShellTo = Callable[[str], bool]
@@ -31,18 +34,26 @@ _TOLD_TO_END = (128 + signal.SIGHUP, 128 + signal.SIGTERM)
 def start(ctx: Context, record: Record, options: LaunchOptions, send_shell_to: SendShellTo) -> int:
     """Returns the agent's exit code, or 0 for a new window. The agent may replace this process."""
     record = ctx.store.with_trust(record)  # its installs may just have run in a sandbox
+    if jumping.offer(ctx, record, options):
+        return 0
     if terminal := windows.terminal_for(ctx, record, options):
         windows.start_in_window(ctx, record, options, terminal)
         return 0
 
     agent = plan.check(ctx, record, options, must_exist=True)
     planned = plan.make(ctx, record, options, agent, ctx.trust(granted=options.trust))
+    pane = None if options.headless else panes.around_us()
+    ctx.store.ensure(ctx.store.paths.private)
+    if not running_agents.announce(record, agent.name, pane, only_if_first=options.only_if_first):
+        ctx.events.note(f"another agent is already running on {record.name}")
+        return 0
+
     folder = planned.launch.cwd
     steps.write_files(ctx, record, planned)
-    shell_follows = send_shell_to(folder)
+    shell_follows = not options.headless and send_shell_to(folder)
     steps.run_pre_launch_hooks(ctx, record, options)
-    steps.take_checkpoint(ctx, record)
-    steps.note_launch(ctx, record)
+    checkpoint = steps.take_checkpoint(ctx, record)
+    store.mark_used(record)
     for line in planned.summary:
         ctx.events.note(line)
 
@@ -52,18 +63,29 @@ def start(ctx: Context, record: Record, options: LaunchOptions, send_shell_to: S
         if not files.is_within(ctx.cwd, folder):
             ctx.events.note(f"this shell stays where it is; to follow: cd {shlex.quote(folder)}")
 
-    if planned.sandbox is Sandbox.NONE and not subshell:
+    if not (subshell or _has_work_afterwards(planned, pane)):
         _become_agent(record, planned)
-    code = _run_agent(ctx, record, planned)
+    panes.make_room_for_state(pane)
+    panes.show_state(pane, AgentState.RUNNING)
+    try:
+        code = _run_agent(ctx, record, planned)
+    finally:
+        panes.show_state(pane, None)
+    steps.after_exit(ctx, record, planned, code, checkpoint)
     if subshell and code not in _TOLD_TO_END:
         shell.enter(ctx.events, record, folder)
     return code
 
 
+def _has_work_afterwards(planned: LaunchPlan, pane: Pane | None) -> bool:
+    is_sandboxed = planned.sandbox is not Sandbox.NONE
+    return is_sandboxed or planned.has_task or planned.headless or panes.shows_state(pane)
+
+
 def _wants_subshell(
     ctx: Context, record: Record, options: LaunchOptions, *, shell_follows: bool
 ) -> bool:
-    if not (ctx.events.interactive and sys.stdout.isatty()):
+    if options.headless or not (ctx.events.interactive and sys.stdout.isatty()):
         return False
     if options.subshell is not None:
         return options.subshell
@@ -81,10 +103,15 @@ def _with_full_path(launch: Launch) -> Launch:
     return launch._replace(argv=[os.path.abspath(found), *args]) if found else launch
 
 
+def _environment(record: Record, launch: Launch) -> Env:
+    ours = {"PWD": launch.cwd, hooks.LAUNCHER: str(os.getpid()), "POLY_CD_FILE": None}
+    return {**without_virtualenv(), **ours, **launch.env}
+
+
 def _become_agent(record: Record, planned: LaunchPlan) -> NoReturn:
     launch = _with_full_path(planned.launch)
-    running_agents.register(record, os.getpid(), planned.agent.name)
-    process.replace(launch.argv, launch.cwd, {**without_virtualenv(), **launch.env})
+    running_agents.register(record, os.getpid(), has_task=False)
+    process.replace(launch.argv, launch.cwd, _environment(record, launch))
 
 
 def _run_agent(ctx: Context, record: Record, planned: LaunchPlan) -> int:
@@ -92,13 +119,14 @@ def _run_agent(ctx: Context, record: Record, planned: LaunchPlan) -> int:
         launch = planned.launch
         if not session.is_container:
             launch = _with_full_path(launch)
-        launch = session.wrap(launch, terminal=os.isatty(0) and sys.stdout.isatty())
+        on_terminal = os.isatty(0) and sys.stdout.isatty() and not planned.headless
+        launch = session.wrap(launch, terminal=on_terminal)
         return process.attach(
             launch.argv,
             cwd=launch.cwd,
-            env={**without_virtualenv(), "PWD": launch.cwd, **launch.env},
+            env=_environment(record, launch),
             inherit=launch.inherit,
-            on_start=lambda pid: running_agents.register(record, pid, planned.agent.name),
+            on_start=lambda pid: running_agents.register(record, pid, has_task=planned.has_task),
         )
 
 

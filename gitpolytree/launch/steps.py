@@ -1,16 +1,18 @@
 """What is done to a set before an agent starts on it."""
 
 import os
+from contextlib import suppress
 
 from gitpolytree import files
 from gitpolytree.errors import EXPECTED, InterruptError, PolyError, explain
-from gitpolytree.launch import preparing
+from gitpolytree.launch import preparing, reporting
 from gitpolytree.launch.options import LaunchOptions
 from gitpolytree.launch.plan import LaunchPlan
-from gitpolytree.sets import lookup, store
+from gitpolytree.sets import lookup, running_agents
 from gitpolytree.sets.checkpoints import saving
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Health, Member, Record
+from gitpolytree.sets.running_agents import AgentState
 
 
 def _made_by_us(record: Record) -> list[Member]:
@@ -53,22 +55,41 @@ def run_pre_launch_hooks(ctx: Context, record: Record, options: LaunchOptions) -
         raise failure.with_outcome("Nothing was launched.") from None
 
 
-def take_checkpoint(ctx: Context, record: Record) -> None:
-    """It is a safety net, so the agent starts even if it cannot be taken."""
+def take_checkpoint(ctx: Context, record: Record) -> str | None:
+    """Returns its id. It is a safety net, so the agent starts even if it cannot be taken."""
     try:
         with ctx.locked(record.key):
             # An install or a hook may just have run in the set's first sandbox.
-            saving.take(ctx, ctx.store.with_trust(record), "launch")
+            return saving.take(ctx, ctx.store.with_trust(record), "launch").id
     except InterruptError:
         raise
     except EXPECTED as error:
         ctx.events.warn(f"no checkpoint was taken before this launch: {explain(error)}")
+        return None
 
 
-def note_launch(ctx: Context, record: Record) -> None:
-    """Mark the set as used, and forget its recorded task, which is given only once."""
-    store.mark_used(record)
-    if record.prompt:
+def after_exit(
+    ctx: Context, record: Record, planned: LaunchPlan, code: int, first_checkpoint: str | None
+) -> None:
+    """Do what the agent's own hooks would have done, in case it had none."""
+    agent = running_agents.launched_by(record, os.getpid())
+    if not agent or not (planned.has_task or planned.headless):
+        return
+    last_checkpoint = None
+    with suppress(*EXPECTED):
+        last_checkpoint = reporting.take_checkpoint(ctx, record, reporting.NEXT_TURN)
+    if planned.headless:
+        reporting.change_state(ctx, record, agent, AgentState.DONE)
+    if not planned.has_task:
+        return
+
+    has_reported = agent.state is not AgentState.RUNNING
+    has_worked = bool(first_checkpoint and last_checkpoint) and last_checkpoint != first_checkpoint
+    # An agent also exits with 0 if the user leaves at its first dialog. So that is proof only
+    # where there was no dialog, or where there can be no better one.
+    has_succeeded = code == 0 and (planned.headless or not planned.agent.reports)
+    if has_reported or has_worked or has_succeeded:
         with ctx.locked(record.key):
-            if current := lookup.reload(ctx, record):
-                ctx.store.save(current._replace(prompt=None))
+            reporting.forget_task(ctx, record)
+    else:
+        ctx.events.note(f"{agent.name} did not take up its task, which is kept for the next launch")

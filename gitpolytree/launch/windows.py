@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from gitpolytree import parallel, process, text
-from gitpolytree.launch import plan, steps
+from gitpolytree import parallel, process
+from gitpolytree.launch import jumping, plan, steps
 from gitpolytree.launch.options import LaunchOptions
 from gitpolytree.process import Launch
 from gitpolytree.sets import lookup, running_agents
@@ -22,6 +22,8 @@ def terminal_for(
     must_exist: bool = True,
 ) -> Terminal | None:
     """None is this terminal. With `own_window`, tmux stands in when there is no other."""
+    if options.headless:
+        return None
     terminal = registry.lookup(options.terminal or record.terminal or ctx.config.get("terminal"))
     if own_window and not terminal:
         terminal = registry.around_us() or registry.TMUX
@@ -30,35 +32,52 @@ def terminal_for(
     return terminal
 
 
-def start_in_window(
-    ctx: Context, record: Record, options: LaunchOptions, terminal: Terminal
-) -> None:
+def link_command(ctx: Context, record: Record, options: LaunchOptions) -> tuple[str, Launch]:
+    """The agent's name, and the `git poly link` that starts it from another process."""
     agent = plan.check(ctx, record, options, must_exist=True)
-    # The new window plans again. Planning here shows mistakes, and asks for consent, where the
+    # That process plans again. Planning here shows mistakes, and asks for consent, where the
     # user is looking.
     planned = plan.make(ctx, record, options, agent, ctx.trust(granted=options.trust))
 
-    flags = ["--terminal=inline", "--no-setup", *options._replace(agent=agent.name).as_flags()]
-    argv = [*process.GIT_POLY, "link", *flags, record.name, "--", *options.args]
-    where = opening.open_in(terminal, record, Launch(argv, {}, planned.launch.cwd), ctx.events)
-    ctx.events.note(f"{agent.name} on {record.name} in {where}")
+    flags = options._replace(agent=agent.name, knows_of_others=True).as_flags()
+    if not options.headless:
+        flags.append("--terminal=inline")
+    argv = [*process.GIT_POLY, "link", "--no-setup", *flags, record.name, "--", *options.args]
+    return agent.name, Launch(argv, {}, planned.launch.cwd)
+
+
+def start_in_window(
+    ctx: Context, record: Record, options: LaunchOptions, terminal: Terminal
+) -> None:
+    agent_name, launch = link_command(ctx, record, options)
+    where = opening.open_in(terminal, record, launch, ctx.events)
+    ctx.events.note(f"{agent_name} on {record.name} in {where}")
+
+
+def ready_if_idle(
+    ctx: Context, record: Record, options: LaunchOptions, *, setup: bool
+) -> Record | None:
+    """The set, checked and installed. None if it has an agent already."""
+    if running := running_agents.alive(record):
+        ctx.events.note(jumping.already_running(record, running))
+        return None
+    lookup.require_complete(ctx, record)
+    plan.check(ctx, record, options, must_exist=True)
+    terminal_for(ctx, record, options, own_window=True)
+    return steps.install_what_is_due(ctx, record, options) if setup else record
 
 
 def start_in_windows(
     ctx: Context, records: Sequence[Record], options: LaunchOptions, *, setup: bool
 ) -> None:
     """Start each set that has no agent running. One that cannot start does not stop the others."""
+    # Another command may be opening a window too. The first to get there starts the agent.
+    options = options._replace(only_if_first=True)
 
     def start(record: Record) -> None:
-        if running := running_agents.running(record):
-            ctx.events.note(f"{text.listing(running.values())} is already running on {record.name}")
-            return
-        lookup.require_complete(ctx, record)
-        plan.check(ctx, record, options, must_exist=True)
-        terminal = terminal_for(ctx, record, options, own_window=True)
-        assert terminal, "own_window always gives one"
-        if setup:
-            record = steps.install_what_is_due(ctx, record, options)
-        start_in_window(ctx, record, options, terminal)
+        if ready := ready_if_idle(ctx, record, options, setup=setup):
+            terminal = terminal_for(ctx, ready, options, own_window=True)
+            assert terminal, "own_window always gives one"
+            start_in_window(ctx, ready, options, terminal)
 
     parallel.run_all(start, records, jobs=1)

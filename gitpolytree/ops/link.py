@@ -1,17 +1,18 @@
 """`git poly link`: launch an agent on a set that exists, or on each set of a team."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
 from gitpolytree.access import reading
 from gitpolytree.access.changing import changing
 from gitpolytree.errors import PolyError, UsageError
-from gitpolytree.launch import plan, starting, steps, windows
+from gitpolytree.launch import headless_team, jumping, plan, starting, steps, windows
+from gitpolytree.launch.headless_team import HeadlessRun
 from gitpolytree.launch.options import LaunchOptions
 from gitpolytree.launch.starting import SendShellTo
 from gitpolytree.process import Launch
-from gitpolytree.sets import describe, lookup
+from gitpolytree.sets import describe, hosts, lookup
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Record
 from gitpolytree.sets.stored import Json
@@ -37,7 +38,8 @@ class LinkResult(NamedTuple):
     records: list[Record]
     launches: list[Launch]  # those that were only described
     exit_code: int = 0  # the agent's
-    failure: PolyError | None = None  # why a launch could not be described
+    failure: PolyError | None = None  # why a launch could not be described, or made
+    runs: Sequence[HeadlessRun] = ()  # those of a headless team
 
 
 def run(
@@ -56,6 +58,8 @@ def run(
     lookup.require_complete(ctx, record)
     record = reading.up_to_date(ctx, record)
     options = request.options
+    if record.discovered and not options.host:
+        hosts.note_stand_in(ctx, record)
     if request.mode is not LinkMode.START:
         return _describe(ctx, [record], options)
 
@@ -63,6 +67,9 @@ def run(
     plan.check(ctx, record, options, must_exist=True)
     plan.host_of(record, options.host)
     windows.terminal_for(ctx, record, options)
+    if jumping.offer(ctx, record, options):
+        return LinkResult([record], [])
+    options = options._replace(knows_of_others=True)
     if request.setup:
         with changing(ctx, record.key):
             record = steps.install_what_is_due(ctx, record, options)
@@ -97,6 +104,10 @@ def _check(request: LinkRequest) -> None:
 def _link_team(ctx: Context, request: LinkRequest, records: list[Record]) -> LinkResult:
     if request.mode is LinkMode.PRINT:
         return _describe(ctx, records, request.options)
+    if request.mode is LinkMode.START and request.options.headless:
+        runs, failure = headless_team.run(ctx, records, request.options, setup=request.setup)
+        exit_code = next((run.code for run in runs if run.code), 0)
+        return LinkResult(records, [], exit_code, failure, runs)
     if request.mode is LinkMode.START:
         windows.start_in_windows(ctx, records, request.options, setup=request.setup)
     return LinkResult(records, [])

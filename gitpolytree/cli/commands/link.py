@@ -2,6 +2,7 @@
 
 import argparse
 
+from gitpolytree import files
 from gitpolytree.cli import flags, launching, prompts
 from gitpolytree.cli.console import Console
 from gitpolytree.ops import link
@@ -31,6 +32,9 @@ def run(args: argparse.Namespace, ctx: Context, console: Console) -> int:
     )
     result = link.run(ctx, request, pick_set=pick_set, send_shell_to=console.send_shell_to)
     console.answer(link.as_json(result), map(launching.command_line, result.launches))
+    rows = [[run.set, f"exit code {run.code}", files.shorten(run.output)] for run in result.runs]
+    # Not as columns, which would cut a path short to fit the terminal.
+    console.answer({}, ("  ".join(row) for row in rows))
     if result.failure:
         raise result.failure
     return result.exit_code

@@ -1,0 +1,47 @@
+"""Our own program and MCP server, as an agent is given them."""
+
+import os
+import shutil
+import sys
+from importlib.util import find_spec
+
+from gitpolytree.agents.base import Agent, Server
+from gitpolytree.config.settings import Config
+from gitpolytree.sets.model import Member
+
+SERVER_NAME = "poly"
+
+# Codex and Copilot start a server with almost no environment. These are the beginnings of the
+# names that it needs to push, to sign, to install, and to open a teammate's window.
+_NEEDED = (
+    *("GIT_", "SSH_", "GH_", "GITHUB_", "GITLAB_", "GLAB_", "GL_", "GCM_", "GPG_"),
+    *("GNUPGHOME", "KRB5", "XDG_", "DBUS_", "TMPDIR", "LC_", "EMAIL"),
+    *("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "SSL_", "CURL_", "NODE_EXTRA_"),
+    *("NPM_", "UV_", "PIP_", "CARGO_", "RUSTUP_", "GOPATH", "GOPROXY", "GOPRIVATE"),
+    *("DISPLAY", "WAYLAND_", "XAUTHORITY", "TERM", "TMUX", "ZELLIJ", "KITTY_", "WEZTERM_", "CMUX_"),
+)
+
+
+def program() -> str:
+    """The git-poly that is running now."""
+    beside_python = os.path.join(os.path.dirname(sys.executable), "git-poly")
+    found = shutil.which(beside_python) or shutil.which("git-poly")
+    return os.path.abspath(found) if found else "git-poly"
+
+
+def server(config: Config, agent: Agent, host: Member, set_env: dict[str, str]) -> Server | None:
+    """None if it is switched off, is not installed, or cannot be given to this agent."""
+    if not (agent.runs_sibling_servers and config.flag("agentTools") and find_spec("mcp")):
+        return None
+    prefixes = (*_NEEDED, *agent.login.variable_prefixes)
+    if agent.login.folder_variable:
+        prefixes += (agent.login.folder_variable,)
+
+    # The values are read when the server starts, so that no secret is written to a file.
+    env = {
+        name: f"${{{name}}}"
+        for name, value in sorted(os.environ.items())
+        if value and name.isidentifier() and name.upper().startswith(prefixes)
+    }
+    spec = {"command": program(), "args": ["mcp"], "env": env | set_env}
+    return Server(SERVER_NAME, host, spec)
