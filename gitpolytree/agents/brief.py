@@ -7,6 +7,7 @@ from gitpolytree import text
 from gitpolytree.agents.base import Agent
 from gitpolytree.agents.instructions import Instructions
 from gitpolytree.git import head, refs
+from gitpolytree.sets import wires
 from gitpolytree.sets.generated import BRIEF_MARK
 from gitpolytree.sets.model import Health, Member, Record
 
@@ -23,6 +24,8 @@ _CHANGING = """\
 - `git poly sync`: rebase on the bases; after resolving a conflict, `git poly sync --continue`
 - `git poly undo`: take every repo back to the last checkpoint that differs from now
 - `git poly add REPO [--ref]`: bring in another repo
+- `git poly dev --detach`: start the servers, on this set's ports
+- `git poly run -r REPO -- docker compose ...`: use Docker Compose, apart from other sets
 - `git poly push [--pr]`: only when asked"""
 _CHANGING_TOOLS = """\
 Your shell may not write to git's own folders, so git cannot commit there. Use the tools of the
@@ -32,16 +35,20 @@ MCP server `poly` for these:
 - `sync`: rebase on the bases; after resolving a conflict, continue with it
 - `undo`: take every repo back to the last checkpoint that differs from now
 - `add`: bring in another repo
-- `push`: only when asked"""
+- `push`: only when asked
+
+To start the servers, ask for approval to run `git poly dev --detach` outside your sandbox."""
 _WITH_APPROVAL = """\
-These write to git's own folders, so ask for approval to run them outside your sandbox:"""
+These reach beyond the worktrees, so ask for approval to run them outside your sandbox:"""
 _ALSO_AS_TOOLS = "The MCP server `poly` offers most of these as tools too."
 _FOR_THE_USER = """\
 Leave it to the user to remove the set, to use `--trust` or `--force`, and to make a reference
 writable."""
 _IN_A_SANDBOX = """\
 You are in a sandbox. Use plain git and stay on the set's branch: its commits go back to the
-user's clone. `git poly` and pushing are not available here, and submodules are read-only."""
+user's clone. `git poly` and pushing are not available here, and submodules are read-only.
+There is nothing to fetch: each base, such as `origin/main`, follows the user's clone. Servers on
+the ports above can be reached from outside."""
 
 # In characters. An agent sends the brief with every request, and Claude Code warns at 40,000.
 LONGEST = 30_000
@@ -72,6 +79,8 @@ def compose(
         _INTRODUCTION,
         "\n".join(_describe(member) for member in record.members),
     ]
+    if wiring := _about_wires(record):
+        paragraphs.append("\n".join(wiring))
     if record.issue:
         paragraphs.append(f"It is for the issue {record.issue}.")
     if os.path.exists(record.paths.stopped_sync):
@@ -83,6 +92,19 @@ def compose(
     own_part = "\n\n".join(paragraphs)
     quotes = _quotes(record, instructions, room=LONGEST - len(own_part) - 1)
     return own_part + quotes + "\n"
+
+
+def _about_wires(record: Record) -> list[str]:
+    """Whether an edit in one repo is seen when another one runs."""
+    lines = []
+    for member in record.writable:
+        found = wires.read(record, member)
+        if found.uses:
+            libraries = text.listing(found.uses, 20)
+            lines.append(f"- {member.name} uses this set's {libraries}, not a published version")
+        lines += [f"- {problem}" for problem in found.problems]
+        lines += [f"- {sentence}" for sentence in wires.outdated_builds(record, member)]
+    return lines
 
 
 def _about_team(record: Record, teammates: list[Record]) -> str:
@@ -105,7 +127,7 @@ def _quotes(record: Record, instructions: Mapping[str, Instructions], *, room: i
             heading = f"\n\n## Instructions for work in {member.name}, from its {file}\n\n"
             whole[os.path.join(member.path, file)] = (heading, content)
 
-    fitted = {}
+    fitted: dict[str, str] = {}
     for path in sorted(whole, key=lambda path: len(whole[path][1])):
         heading, content = whole[path]
         share = room // (len(whole) - len(fitted)) - len(heading)

@@ -33,6 +33,8 @@ def _leading_args(given: AgentInput, cmd: Sequence[str]) -> list[str]:
     for word in (*cmd, *given.user_args):
         if word.partition("=")[0] in _SANDBOX_FLAGS:
             return []
+    if given.sandboxed:  # ours is around it, and its own cannot start inside another
+        return ["-s", "danger-full-access"]
     return ["-s", "read-only" if given.host.reference else "workspace-write"]
 
 
@@ -59,8 +61,9 @@ def _additions(given: AgentInput) -> Additions:
             settings.append(f"mcp_servers.{server.name}={_toml(_server_table(given, server))}")
 
     args = []
-    for folder in given.git_paths:
-        args += ["--add-dir", folder]
+    if not given.sandboxed:
+        for folder in given.git_paths:
+            args += ["--add-dir", folder]
     for setting in settings:
         args += ["-c", setting]
     contents = {brief_path: brief, **sibling_scripts.server_scripts(given)}

@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 from gitpolytree import files, text
 from gitpolytree.agents import brief, command_line, hooks, own_tools, registry
-from gitpolytree.agents.base import Additions, Agent, AgentInput, Server
+from gitpolytree.agents.base import Agent, AgentInput, Server
 from gitpolytree.config.keys import Network, Sandbox
 from gitpolytree.errors import NotFoundError, RefusedError, UsageError
 from gitpolytree.git import layout
-from gitpolytree.launch import offers, sandbox_choice
-from gitpolytree.launch.offers import Offer
+from gitpolytree.launch import offers, sandbox_choice, summary
 from gitpolytree.launch.options import LaunchOptions
 from gitpolytree.process import Launch
 from gitpolytree.sandboxes.base import SUGGESTED_KIND
@@ -100,7 +99,6 @@ def make(
     if tools:
         servers.append(tools)
     commands = brief.commands_for(agent, sandboxed=sandboxed, has_tools=bool(tools))
-    may_commit = ctx.config.flag("agentCommits") and not sandboxed
     given = AgentInput(
         record=record,
         host=host,
@@ -108,7 +106,7 @@ def make(
         brief=brief.compose(record, instructions, _teammates(ctx, record), commands),
         servers=servers,
         hooks={offer.member: offer.hooks for offer in offered if offer.hooks},
-        git_paths=_paths_for_committing(members) if may_commit else [],
+        git_paths=_git_paths(ctx, record, members, sandboxed=sandboxed),
         user_args=options.args,
         sandboxed=sandboxed,
         headless=options.headless,
@@ -127,7 +125,7 @@ def make(
         files=additions.files,
         agent=agent,
         sandbox=sandbox,
-        summary=[_headline(given, agent, sandbox), *_what_loads(offered, agent, additions)],
+        summary=summary.lines(given, agent, sandbox, offered, additions),
         headless=options.headless,
         has_task=bool(prompt) and prompt == record.prompt,
     )
@@ -195,43 +193,21 @@ def _check_without_sandbox(
         ctx.events.warn(f"poly.network is {network}, but only a sandbox can enforce that")
 
 
-def _paths_for_committing(members: list[Member]) -> list[str]:
+def _git_paths(
+    ctx: Context, record: Record, members: list[Member], *, sandboxed: bool
+) -> list[str]:
     """Not config and hooks, through which an agent could run code outside its own sandbox."""
+    writable = [member for member in members if not member.reference]
+    if sandboxed:
+        return [record.paths.member(member.name).sandbox_git_dir for member in writable]
+    if not ctx.config.flag("agentCommits"):
+        return []
+
     paths = []
-    for member in members:
-        if member.reference:
-            continue
+    for member in writable:
         paths.append(layout.require_git_dir(member.path))
         for name in ("objects", "refs", "logs", "reftable"):
             shared = os.path.join(layout.common_dir(member.path), name)
             if os.path.isdir(shared):
                 paths.append(shared)
     return paths
-
-
-def _can_attach(agent: Agent) -> bool:
-    if agent.name in registry.BUILT_IN or agent.attach or agent.attach_if_exists:
-        return True
-    return any("{dirs}" in value for value in agent.env.values())
-
-
-def _headline(given: AgentInput, agent: Agent, sandbox: Sandbox) -> str:
-    parts = [f"{agent.name} in {files.shorten(given.host.path)}"]
-    if given.siblings and _can_attach(agent):
-        parts.append(f"with {text.listing(sibling.name for sibling in given.siblings)}")
-    if sandbox is not Sandbox.NONE:
-        parts.append(f"in the {sandbox} sandbox")
-    return ", ".join(parts)
-
-
-def _what_loads(offered: list[Offer], agent: Agent, additions: Additions) -> list[str]:
-    lines = []
-    for offer in offered:
-        if summary := offer.summary(additions.skipped_servers):
-            lines.append(f"  {offer.member.name}: {summary}")
-    if len(offered) > 1 and not _can_attach(agent):
-        key = f"poly.agent.{agent.name}.attach"
-        lines.append(f"  the other repos are not attached, because {key} is not set")
-    if agent.name not in registry.BUILT_IN:
-        lines.append("  the brief is in the file that $POLY_BRIEF names")
-    return lines

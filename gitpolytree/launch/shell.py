@@ -6,7 +6,7 @@ import shutil
 from gitpolytree import files, process
 from gitpolytree.errors import NotFoundError
 from gitpolytree.events import Events
-from gitpolytree.provision.commands import without_virtualenv
+from gitpolytree.provision.commands import clean_environment
 from gitpolytree.sets.model import Record
 
 _MARK = "POLY_SUBSHELL"
@@ -22,7 +22,7 @@ def enter(events: Events, record: Record, folder: str) -> None:
     if not os.path.isdir(folder):  # the agent may have removed the set
         return
     events.note(f"You are in a shell in {files.shorten(folder)}; `exit` leaves it.")
-    env = {**without_virtualenv(), **record.environment(), _MARK: "1", "PWD": folder}
+    env = {**clean_environment(record), **record.environment(), _MARK: "1", "PWD": folder}
     for name in (os.environ.get("SHELL") or "bash", "bash", "sh"):
         shell = shutil.which(name)
         if not shell:

@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import shutil
 import signal
 import sys
 from collections.abc import Callable
@@ -11,12 +10,12 @@ from typing import NoReturn
 from gitpolytree import files, process
 from gitpolytree.agents import hooks
 from gitpolytree.config.keys import Sandbox
-from gitpolytree.launch import jumping, plan, shell, steps, windows
+from gitpolytree.launch import jumping, plan, sandbox_choice, shell, steps, windows
 from gitpolytree.launch.options import LaunchOptions
 from gitpolytree.launch.plan import LaunchPlan
 from gitpolytree.launch.sandbox_session import SandboxSession
 from gitpolytree.process import Env, Launch
-from gitpolytree.provision.commands import without_virtualenv
+from gitpolytree.provision.commands import clean_environment, find_tool
 from gitpolytree.sets import running_agents, store
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Record
@@ -48,6 +47,7 @@ def start(ctx: Context, record: Record, options: LaunchOptions, send_shell_to: S
         ctx.events.note(f"another agent is already running on {record.name}")
         return 0
 
+    record = sandbox_choice.remember(ctx, record, options.sandbox)
     folder = planned.launch.cwd
     steps.write_files(ctx, record, planned)
     shell_follows = not options.headless and send_shell_to(folder)
@@ -99,13 +99,12 @@ def _wants_subshell(
 def _with_full_path(launch: Launch) -> Launch:
     """The agent gets another PATH and folder than ours, and must be the one that was checked."""
     program, *args = launch.argv
-    found = shutil.which(program)
-    return launch._replace(argv=[os.path.abspath(found), *args]) if found else launch
+    return launch._replace(argv=[find_tool(program, {}) or program, *args])
 
 
 def _environment(record: Record, launch: Launch) -> Env:
     ours = {"PWD": launch.cwd, hooks.LAUNCHER: str(os.getpid()), "POLY_CD_FILE": None}
-    return {**without_virtualenv(), **ours, **launch.env}
+    return {**clean_environment(record), **ours, **launch.env}
 
 
 def _become_agent(record: Record, planned: LaunchPlan) -> NoReturn:
@@ -131,13 +130,17 @@ def _run_agent(ctx: Context, record: Record, planned: LaunchPlan) -> int:
 
 
 def describe(ctx: Context, record: Record, options: LaunchOptions) -> Launch:
-    """The command for the user to run. What it refers to is made ready, a sandbox included."""
+    """The command for the user to run. The files that it refers to are written."""
     agent = plan.check(ctx, record, options, must_exist=False)
     trust = ctx.trust(granted=options.trust, remember=False)
     planned = plan.make(ctx, record, options, agent, trust)
+    if planned.sandbox is not Sandbox.NONE:
+        # A sandbox needs us beside it for as long as it runs, so the command is one of ours.
+        subshell = None if options.headless else False
+        options = options._replace(agent=agent.name, sandbox=planned.sandbox, subshell=subshell)
+        return Launch(windows.link_argv(record, options), {}, planned.launch.cwd)
     steps.write_files(ctx, record, planned)
-    with SandboxSession(ctx, record, planned.sandbox, agent) as session:
-        return session.wrap(planned.launch, terminal=os.isatty(0))
+    return planned.launch
 
 
 def as_json(launch: Launch) -> Json:

@@ -2,53 +2,51 @@
 
 import os
 import signal
-import time
 from contextlib import suppress
 
-from gitpolytree import running
+from gitpolytree import text
 from gitpolytree.errors import PolyError
-from gitpolytree.sets import running_agents
+from gitpolytree.sets import marked_processes, running_agents
+from gitpolytree.sets.marked_processes import Process
 from gitpolytree.sets.model import Record
 from gitpolytree.terminals import panes
 
 _GRACE_SECONDS = 3  # for an agent to save its conversation
 
-StartTimes = dict[int, str]  # by process id, so that a later process of that id is never meant
-
 
 def stop_agents(record: Record, *, dry_run: bool) -> list[str]:
     """Returns the agents' names."""
+    table = marked_processes.everyone()
     agents = running_agents.alive(record)
     if agents and not dry_run:
-        # The family is noted first, because children lose their parent when it ends.
-        family = running.with_descendants([agent.pid for agent in agents])
-        start_times = {pid: running_agents.start_time(pid) for pid in family}
-        start_times |= {agent.pid: agent.start_time for agent in agents}
-        start_times.pop(os.getpid(), None)  # the agent itself may have run this command
-
-        survivors = _end(_end(start_times, signal.SIGTERM), signal.SIGKILL)
-        if survivors:
-            pids = ", ".join(str(pid) for pid in survivors)
-            raise PolyError(f"these processes did not end: {pids}", "try again in a moment")
+        _end(_with_children({agent.pid for agent in agents}, table))
         for agent in agents:
             panes.show_state(agent.pane, None)
     return [agent.name for agent in agents]
 
 
-def _end(processes: StartTimes, number: int) -> StartTimes:
-    """Signal them and wait a while. Returns those that are left."""
-    for pid in _alive(processes):
+def _with_children(pids: set[int], table: list[Process]) -> list[Process]:
+    """A child that has left its parent's session may be the window of another set's agent."""
+    family = [each for each in table if each.pid in pids]
+    for parent in family:  # the list grows as children are found
+        children = (each for each in table if each.parent == parent.pid and each.pid not in pids)
+        family += [child for child in children if child.session == parent.session]
+    return [each for each in family if each.pid != os.getpid()]  # an agent may be running us
+
+
+def _end(processes: list[Process]) -> None:
+    known = {(each.pid, each.started) for each in processes}
+
+    def remaining() -> list[Process]:
+        return [each for each in marked_processes.everyone() if (each.pid, each.started) in known]
+
+    marked_processes.ask_to_end(remaining())
+    marked_processes.wait_for(remaining, _GRACE_SECONDS)
+    for each in remaining():
         with suppress(ProcessLookupError, PermissionError):
-            os.kill(pid, number)
-    deadline = time.monotonic() + _GRACE_SECONDS
-    while (processes := _alive(processes)) and time.monotonic() < deadline:
-        time.sleep(0.02)
-    return processes
+            os.kill(each.pid, signal.SIGKILL)
+    marked_processes.wait_for(remaining, _GRACE_SECONDS)
 
-
-def _alive(processes: StartTimes) -> StartTimes:
-    return {
-        pid: started
-        for pid, started in processes.items()
-        if started and started == running_agents.start_time(pid)
-    }
+    if pids := [str(each.pid) for each in remaining()]:
+        hint = f"it may be another user's: sudo kill {' '.join(pids)}"
+        raise PolyError(f"could not end the process {text.listing(pids)}", hint)

@@ -39,11 +39,16 @@ def link_command(ctx: Context, record: Record, options: LaunchOptions) -> tuple[
     # user is looking.
     planned = plan.make(ctx, record, options, agent, ctx.trust(granted=options.trust))
 
-    flags = options._replace(agent=agent.name, knows_of_others=True).as_flags()
+    options = options._replace(agent=agent.name, knows_of_others=True)
+    return agent.name, Launch(link_argv(record, options, "--no-setup"), {}, planned.launch.cwd)
+
+
+def link_argv(record: Record, options: LaunchOptions, *more_flags: str) -> list[str]:
+    """The `git poly link` that starts the agent wherever it is run."""
+    flags = [*more_flags, *options.as_flags()]
     if not options.headless:
-        flags.append("--terminal=inline")
-    argv = [*process.GIT_POLY, "link", "--no-setup", *flags, record.name, "--", *options.args]
-    return agent.name, Launch(argv, {}, planned.launch.cwd)
+        flags.insert(0, "--terminal=inline")
+    return [*process.GIT_POLY, "link", *flags, record.name, "--", *options.args]
 
 
 def start_in_window(

@@ -19,11 +19,12 @@ from gitpolytree.sets.stored import Json
 
 
 class LinkMode(StrEnum):
-    """The two that start nothing are named as their flags."""
+    """Those that start nothing are named as their flags."""
 
     START = "start"
     PRINT = "print"
     JSON = "json"
+    NO_LAUNCH = "no-launch"
 
 
 class LinkRequest(NamedTuple):
@@ -60,6 +61,8 @@ def run(
     options = request.options
     if record.discovered and not options.host:
         hosts.note_stand_in(ctx, record)
+    if request.mode is LinkMode.NO_LAUNCH:
+        return LinkResult([_install(ctx, record, options)], [])
     if request.mode is not LinkMode.START:
         return _describe(ctx, [record], options)
 
@@ -71,10 +74,15 @@ def run(
         return LinkResult([record], [])
     options = options._replace(knows_of_others=True)
     if request.setup:
-        with changing(ctx, record.key):
-            record = steps.install_what_is_due(ctx, record, options)
+        record = _install(ctx, record, options)
     exit_code = starting.start(ctx, record, options, send_shell_to)
     return LinkResult([record], [], exit_code)
+
+
+def _install(ctx: Context, record: Record, options: LaunchOptions) -> Record:
+    with changing(ctx, record.key):
+        lookup.require_complete(ctx, record)
+        return steps.install_what_is_due(ctx, record, options)
 
 
 def _check(request: LinkRequest) -> None:
@@ -96,6 +104,11 @@ def _check(request: LinkRequest) -> None:
         unused += [flag.partition("=")[0] for flag in options.as_flags()]
         if options.args:
             unused.append("what follows --")
+    if request.mode is LinkMode.NO_LAUNCH:
+        for_the_agent = options._replace(trust=False, sandbox=None)
+        unused += [flag.partition("=")[0] for flag in for_the_agent.as_flags()]
+        if options.args:
+            unused.append("what follows --")
     if unused:
         message = f"{unused[0]} has no effect with --{request.mode}, which launches nothing"
         raise UsageError(message, "leave one of them out")
@@ -104,6 +117,8 @@ def _check(request: LinkRequest) -> None:
 def _link_team(ctx: Context, request: LinkRequest, records: list[Record]) -> LinkResult:
     if request.mode is LinkMode.PRINT:
         return _describe(ctx, records, request.options)
+    if request.mode is LinkMode.NO_LAUNCH:
+        return LinkResult([_install(ctx, record, request.options) for record in records], [])
     if request.mode is LinkMode.START and request.options.headless:
         runs, failure = headless_team.run(ctx, records, request.options, setup=request.setup)
         exit_code = next((run.code for run in runs if run.code), 0)

@@ -5,6 +5,7 @@ import argparse
 from gitpolytree import files
 from gitpolytree.cli import flags, launching, prompts
 from gitpolytree.cli.console import Console
+from gitpolytree.errors import UsageError
 from gitpolytree.ops import link
 from gitpolytree.ops.link import LinkMode, LinkRequest
 from gitpolytree.sets.context import Context
@@ -15,6 +16,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     flags.add_set(parser)
     parser.add_argument(
         "--team", metavar="TEAM", help="start each of a team's sets in its own window"
+    )
+    parser.add_argument(
+        "--no-launch", action="store_true", help="install and wire what is due, and start no agent"
     )
     launching.add_flags(parser)
 
@@ -41,6 +45,10 @@ def run(args: argparse.Namespace, ctx: Context, console: Console) -> int:
 
 
 def _mode(args: argparse.Namespace) -> LinkMode:
+    if args.no_launch and args.print:
+        raise UsageError("--no-launch and --print exclude each other", "give one of them")
+    if args.no_launch:
+        return LinkMode.NO_LAUNCH
     if args.json:
         return LinkMode.JSON
     return LinkMode.PRINT if args.print else LinkMode.START
