@@ -18,6 +18,7 @@ class Server(NamedTuple):
     name: str  # made unique across the set
     member: Member
     spec: dict[str, Any]
+    inherits: tuple[str, ...] = ()  # variables that it needs, from an agent that passes on few
 
     @property
     def is_local(self) -> bool:

@@ -81,7 +81,7 @@ def _server_table(given: AgentInput, server: Server) -> dict[str, object]:
     if not server.is_local:
         return {"url": server.spec["url"]}
     program, *args = sibling_scripts.server_command(given, server)
-    passed_on = sibling_scripts.variables(server)
+    passed_on = [*sibling_scripts.variables(server), *server.inherits]
     table: dict[str, object] = {"command": program, "args": args, "env_vars": passed_on}
     if server.name == own_tools.SERVER_NAME:
         table["tool_timeout_sec"] = _TOOL_SECONDS

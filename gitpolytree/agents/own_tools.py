@@ -7,11 +7,11 @@ from importlib.util import find_spec
 
 from gitpolytree.agents.base import Agent, Server
 from gitpolytree.config.settings import Config
-from gitpolytree.sets.model import Member
+from gitpolytree.sets.model import Member, Record
 
 SERVER_NAME = "poly"
 
-# Codex and Copilot start a server with almost no environment. These are the beginnings of the
+# Codex starts a server with almost no environment. These are the beginnings of the
 # names that it needs to push, to sign, to install, and to open a teammate's window.
 _NEEDED = (
     *("GIT_", "SSH_", "GH_", "GITHUB_", "GITLAB_", "GLAB_", "GL_", "GCM_", "GPG_"),
@@ -29,7 +29,7 @@ def program() -> str:
     return os.path.abspath(found) if found else "git-poly"
 
 
-def server(config: Config, agent: Agent, host: Member, set_env: dict[str, str]) -> Server | None:
+def server(config: Config, agent: Agent, record: Record, host: Member) -> Server | None:
     """None if it is switched off, is not installed, or cannot be given to this agent."""
     if not (agent.runs_sibling_servers and config.flag("agentTools") and find_spec("mcp")):
         return None
@@ -37,11 +37,6 @@ def server(config: Config, agent: Agent, host: Member, set_env: dict[str, str]) 
     if agent.login.folder_variable:
         prefixes += (agent.login.folder_variable,)
 
-    # The values are read when the server starts, so that no secret is written to a file.
-    env = {
-        name: f"${{{name}}}"
-        for name, value in sorted(os.environ.items())
-        if value and name.isidentifier() and name.upper().startswith(prefixes)
-    }
-    spec = {"command": program(), "args": ["mcp"], "env": env | set_env}
-    return Server(SERVER_NAME, host, spec)
+    present = sorted(name for name in os.environ if name.upper().startswith(prefixes))
+    spec = {"command": program(), "args": ["mcp"]}
+    return Server(SERVER_NAME, host, spec, inherits=(*record.environment(), *present))

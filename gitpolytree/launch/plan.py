@@ -95,7 +95,7 @@ def make(
     servers: list[Server] = []
     for offer in offered:
         servers += offer.servers
-    tools = None if sandboxed else own_tools.server(ctx.config, agent, host, record.environment())
+    tools = None if sandboxed else own_tools.server(ctx.config, agent, record, host)
     if tools:
         servers.append(tools)
     commands = brief.commands_for(agent, sandboxed=sandboxed, has_tools=bool(tools))

@@ -13,6 +13,8 @@ def test_claude_gets_the_siblings_the_users_arguments_and_the_prompt(world, agen
     assert call["argv"] == [
         f"--add-dir={agent_set}/web",
         f"--add-dir={agent_set}/docs",
+        f"--plugin-dir={agent_set}/.poly/api/claude/plugin",
+        f"--mcp-config={agent_set}/.poly/api/claude/mcp-config.json",
         f"--settings={agent_set}/.poly/api/claude/settings.json",
         "-c",
         "--fork-session",
@@ -88,6 +90,9 @@ def test_copilot_gets_the_siblings_and_the_prompt(world, agent_set):
     assert launched(world, "copilot", "--resume", "--prompt", AWKWARD)["argv"] == [
         f"--add-dir={agent_set}/web",
         f"--add-dir={agent_set}/docs",
+        f"--plugin-dir={agent_set}/.poly/api/copilot-plugin",
+        "--additional-mcp-config",
+        f"@{agent_set}/.poly/api/copilot-servers.json",
         "--continue",
         f"--interactive={AWKWARD}",
     ]

@@ -32,6 +32,7 @@ def with_code(world, agent_set):
 
 def test_a_siblings_code_is_loaded_only_once_trusted(world, with_code):
     calls = world.recorder("claude")
+    world.config("poly.agentTools", "false")
     assert "not loaded: MCP servers and hooks (until --trust)" in world.poly("link", "f").stderr
     world.poly("link", "f", "--trust", "--print")
     assert "until --trust" in world.poly("link", "f").stderr
@@ -70,6 +71,7 @@ def test_a_siblings_hook_runs_in_its_own_folder_and_only_for_its_own_files(world
 
 
 def test_codex_passes_on_the_variables_that_a_server_needs(world, trusted):
+    world.config("poly.agentTools", "false")
     config = tomllib.loads(launched(world, "codex", "--trust")["argv"][-1])
     assert config["mcp_servers"]["web-db"]["env_vars"] == ["NONE", "TOKEN"]
 

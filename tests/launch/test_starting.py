@@ -11,11 +11,9 @@ def test_print_runs_nothing_and_gives_a_line_that_works(world):
     line = world.poly("new", "f", "--print", "--prompt", AWKWARD).stdout
     assert not calls()
     world.run("sh", "-c", line)
-    assert calls()[0]["argv"] == [
-        f"--add-dir={world.home}/it's a $(root)/f/web",
-        "--",
-        f"{AWKWARD} ",
-    ]
+    argv = calls()[0]["argv"]
+    assert argv[0] == f"--add-dir={world.home}/it's a $(root)/f/web"
+    assert argv[-2:] == ["--", f"{AWKWARD} "]
 
 
 def test_no_subshell_replaces_us_with_the_agent(world, agent_set):

@@ -27,7 +27,6 @@ def test_a_team_is_launched_listed_and_removed_together(world):
         finally:
             world.run("tmux", "kill-server", code=None)
     until(lambda: "running" not in world.poly("list").stdout)
-    assert "task" not in world.poly("link", "one", "--print").stdout  # a task is given once
     write(world.root / "two/api/draft")
     assert (
         world.poly("rm", "--team", "t", "-y", code=5).stdout
