@@ -5,10 +5,10 @@ from contextlib import ExitStack, contextmanager
 
 from gitpolytree import text
 from gitpolytree.access import reading
-from gitpolytree.errors import InterruptError, NotFoundError, PolyError
+from gitpolytree.errors import InterruptError, NotFoundError, PolyError, RefusedError
 from gitpolytree.git import version
 from gitpolytree.history import returning, syncing
-from gitpolytree.sets import journal, lookup, placed_files, renaming, undo_creation
+from gitpolytree.sets import journal, lookup, placed_files, renaming, running_agents, undo_creation
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.journal import Journal
 from gitpolytree.sets.model import Record
@@ -82,3 +82,13 @@ def changing_set(ctx: Context, word: str | None, *, dry_run: bool = False) -> It
             for member in record.writable:
                 placed_files.keep_ignored(record, member)
         yield reading.up_to_date(ctx, record)
+
+
+def require_no_sandboxed_agent(record: Record) -> None:
+    """It has a git dir of its own, and would take a branch that moved under it for its edits."""
+    agents = running_agents.running(record) if record.was_sandboxed else {}
+    if agents:
+        raise RefusedError(
+            f"{text.listing(agents.values())} is running in the sandbox, which would not follow",
+            f"let it finish, or end it: {text.command('stop', record.name)}",
+        )

@@ -8,6 +8,8 @@ from gitpolytree.sets import lookup, member_state
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Member, Record
 
+_USE_NO_FETCH = "use what was last fetched with --no-fetch"
+
 
 def open_set(ctx: Context, word: str | None) -> Record:
     record = lookup.find(ctx, word)
@@ -27,17 +29,20 @@ def up_to_date(ctx: Context, record: Record) -> Record:
     return present
 
 
-def fetched(
-    ctx: Context,
-    record: Record,
-    members: Sequence[Member],
-    hint: str = "use what was last fetched with --no-fetch",
-) -> Record:
-    """The set after a fetch for these members. `hint` is for when a remote cannot be reached."""
-    (part,) = fetching.fetch(ctx, [record._replace(members=tuple(members))], hint)
+def fetched(ctx: Context, record: Record, members: Sequence[Member]) -> Record:
+    """The set after a fetch for these members."""
+    (part,) = fetching.fetch(ctx, [record._replace(members=tuple(members))], _USE_NO_FETCH)
     present = record.with_members(*part.members)
     _remember(ctx, record, present)
     return present
+
+
+def all_fetched(ctx: Context, records: Sequence[Record], hint: str = _USE_NO_FETCH) -> list[Record]:
+    """`hint` is for when a remote cannot be reached."""
+    after = fetching.fetch(ctx, records, hint)
+    for stored, present in zip(records, after, strict=True):
+        _remember(ctx, stored, present)
+    return after
 
 
 def _remember(ctx: Context, stored: Record, present: Record) -> None:

@@ -16,7 +16,7 @@ from gitpolytree.forges import pull_requests
 from gitpolytree.forges.base import Pull
 from gitpolytree.forges.remotes import FORGES
 from gitpolytree.git import refs
-from gitpolytree.history.own_work import Progress
+from gitpolytree.history.own_work_types import Progress
 from gitpolytree.removal import plan
 from gitpolytree.sets import lookup, member_state
 from gitpolytree.sets.context import Context

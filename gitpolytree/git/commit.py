@@ -8,11 +8,20 @@ def stage_everything(git: Git) -> None:
     command.run(git, "add", "--all")
 
 
-def commit(git: Git, message: str, *, all_tracked: bool) -> None:
-    options = ["--quiet", "--file=-"]
+def commit(git: Git, message: str | None, *, all_tracked: bool, amend: bool = False) -> None:
+    """With no message, an amended commit keeps the one that it has."""
+    options = ["--quiet", "--file=-" if message else "--no-edit"]
     if all_tracked:
         options.append("--all")
-    command.run(git, "commit", *options, stdin=message.encode(errors="surrogateescape"))
+    if amend:
+        options.append("--amend")
+        git = git.with_settings("core.logAllRefUpdates=true")
+    command.run(git, "commit", *options, stdin=(message or "").encode(errors="surrogateescape"))
+
+
+def editor(git: Git) -> str:
+    """The shell command with which git would edit a message."""
+    return command.run(git, "var", "GIT_EDITOR").text
 
 
 def author_email(git: Git) -> str:

@@ -83,6 +83,13 @@ def is_shallow(clone: str) -> bool:
     return exists(join(common_dir(clone), "shallow"))
 
 
+def grafts(clone: str) -> list[str]:
+    """All that can make git see other parents for a commit than it really has."""
+    common = common_dir(clone)
+    texts = [files.read_text(f"{common}/{name}") for name in ("shallow", "info/grafts")]
+    return [*texts, *files.names_in(f"{common}/refs/replace")]
+
+
 def registered_path(git_dir: str) -> str | None:
     """Where the worktree that this git dir belongs to is, as far as git knows."""
     dot_git = read_pointer(join(git_dir, "gitdir"))

@@ -23,6 +23,14 @@ def scratch(git: Git) -> Iterator[Git]:
         yield writing_to(git, folder)
 
 
+def ids_of(git: Git, names: Sequence[str]) -> list[str | None]:
+    """The object that each name, such as COMMIT:PATH, stands for, or None if there is none."""
+    plain = [name if "\n" not in name else "-" for name in names]
+    args = ("cat-file", "--batch-check=%(objectname)")
+    lines = command.read(git, *args, stdin=command.one_per_line(plain)).lines
+    return [None if " " in line else line for line in lines]
+
+
 def sizes(git: Git, object_ids: Iterable[str]) -> dict[str, int]:
     """The size of each of these objects that exists."""
     args = ("cat-file", "--batch-check=%(objectname) %(objectsize)")

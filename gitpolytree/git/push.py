@@ -82,3 +82,9 @@ def fetch_everything(name: str, git: Git) -> Call:
 
 def list_remote_refs(name: str, git: Git) -> Call:
     return Call(name, git, "the submodule's remote", ("ls-remote", "--quiet"), "asking")
+
+
+def ask_for_branch(name: str, git: Git, remote: str, branch: str) -> Call:
+    """It succeeds only if the remote has the branch."""
+    args = ("ls-remote", "--exit-code", "--", remote, f"refs/heads/{branch}")
+    return Call(name, git, remote, args, "asking")

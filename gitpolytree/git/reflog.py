@@ -8,6 +8,7 @@ from gitpolytree.git import command, layout
 from gitpolytree.git.handle import Git
 
 PUSHED = "update by push"  # git's own message, in the log of a remote-tracking branch
+AMENDED = "commit (amend)"
 SANDBOX_COMMIT = "commit (sandbox)"
 
 
@@ -32,6 +33,17 @@ def read(git: Git, ref: str) -> list[RefMove]:
         if len(words) > 2 and words[1].strip("0"):
             moves.append(RefMove(words[0] if words[0].strip("0") else None, words[1], message))
     return moves
+
+
+def signature(git: Git, ref: str) -> tuple[int, int] | None:
+    """A value that changes whenever this ref's log does."""
+    common = layout.common_dir(git.git_dir or git.folder)
+    log = "reftable/tables.list" if layout.uses_reftable(common) else f"logs/{ref}"
+    try:
+        found = os.stat(os.path.join(common, log))
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    return found.st_size, found.st_mtime_ns
 
 
 def _ask_git(git: Git, ref: str) -> list[RefMove]:

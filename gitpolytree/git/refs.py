@@ -1,10 +1,12 @@
 """Naming, reading and changing refs."""
 
+import os
 import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from gitpolytree.git import command
+from gitpolytree import files
+from gitpolytree.git import command, layout
 from gitpolytree.git.handle import Git
 
 OBJECT_ID = re.compile(r"\b[0-9a-f]{40}(?:[0-9a-f]{24})?\b")
@@ -54,6 +56,27 @@ def listing(git: Git, patterns: Iterable[str], *, most: int = 0) -> Listing:
 def read(git: Git, patterns: Iterable[str]) -> dict[str, str]:
     """What each ref at or below the patterns is at."""
     return listing(git, patterns).objects
+
+
+def exactly(git: Git, names: Iterable[str]) -> dict[str, str]:
+    """What each of these full refs is at, if it exists. As a rule this takes no process."""
+    wanted = list(dict.fromkeys(names))
+    common = layout.common_dir(git.git_dir or git.folder)
+    found = {}
+    packed = None
+    for name in wanted:
+        value = files.read_text(f"{common}/{name}").strip()
+        if not value:
+            packed = packed or files.read_bytes(f"{common}/packed-refs") or b"\n"
+            end = packed.find(os.fsencode(f" {name}\n"))
+            value = packed[packed.rfind(b"\n", 0, end) + 1 : end].decode() if end > 0 else ""
+        if value:
+            found[name] = value
+
+    if layout.uses_reftable(common) or not all(OBJECT_ID.fullmatch(v) for v in found.values()):
+        listed = read(git, wanted)
+        return {name: listed[name] for name in wanted if name in listed}
+    return found
 
 
 def object_of(git: Git, revision: str) -> str | None:

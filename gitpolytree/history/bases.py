@@ -35,16 +35,22 @@ def _with_present_default(ctx: Context, member: Member) -> Member:
 
 def _follow(record: Record, member: Member) -> Member:
     git = member.clone_git
-    known = refs.read(git, [member.base, member.default_branch])
+    known = refs.exactly(git, [member.base, member.default_branch])
     default = known.get(member.default_branch)
-    if member.base in known or not default:
+    if not default:
         return member
+    if member.base in known:
+        # A stack's parent keeps its branch here until it is pruned, but is done once it is merged.
+        is_parent = record.parent and member.base.startswith("refs/heads/")
+        if not is_parent or not merged.holds_all_of(git, known[member.base], default):
+            return member
 
     tip = refs.branch_tip(git, member.branch) if member.branch else None
     work = own_work.compare_with_base(record, member, tip) if tip else None
     built_on = work.start if work and work.start else member.base_commit
     # The base may have been amended before it was merged, so its last state counts too.
-    for commit in (built_on, last_seen.read(record, member).get(member.base)):
+    latest = known.get(member.base) or last_seen.read(record, member).get(member.base)
+    for commit in (latest, built_on):
         if commit and refs.commit_of(git, commit) and merged.holds_all_of(git, commit, default):
             return member._replace(base=member.default_branch, base_commit=built_on)
     return member

@@ -45,13 +45,12 @@ def _note_present_tips(record: Record, member: Member) -> None:
     if member.base != member.default_branch:
         watched.append(member.base)
     wanted = [ref for ref in watched if ref.startswith("refs/remotes/")]
-    present = refs.read(member.clone_git, wanted)
-    last_seen.note(record, member, {ref: present[ref] for ref in wanted if ref in present})
+    last_seen.note(record, member, refs.exactly(member.clone_git, wanted))
 
 
 def _default_has_vanished(member: Member) -> bool:
     default = member.default_branch
-    return default.startswith("refs/remotes/") and not refs.commit_of(member.clone_git, default)
+    return default.startswith("refs/remotes/") and not refs.exactly(member.clone_git, [default])
 
 
 def _ask_and_fetch(

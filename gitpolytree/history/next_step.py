@@ -1,161 +1,204 @@
-"""The command that `status` advises. People and agents run it, so it must never cost work."""
+"""The command that `status` and `list` advise.
 
-from collections.abc import Sequence
+People and agents run it as it stands, so it has to work, and must never cost work.
+"""
 
-from gitpolytree import text
-from gitpolytree.forges import remotes
+from collections.abc import Mapping, Sequence
+
+from gitpolytree import files, text
+from gitpolytree.forges.base import Pull, parse_url
 from gitpolytree.git import commits, push_guard, refs
 from gitpolytree.git.head import Operation
-from gitpolytree.history import own_work, planning, stopped_sync
+from gitpolytree.history import planning, stopped_sync
 from gitpolytree.history.overview import MemberOverview
-from gitpolytree.history.own_work import Progress
+from gitpolytree.history.own_work_types import Progress
 from gitpolytree.history.pushed_branch import Relation
-from gitpolytree.history.stopped_sync import Move
 from gitpolytree.sets import member_state
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Health, Record
+from gitpolytree.sets.running_agents import AgentState, AgentStatus
 
-Rows = Sequence[MemberOverview]
 
-
-def choose(ctx: Context, record: Record, rows: Rows) -> str:
-    due_moves = [move for move in stopped_sync.load(record) if move.is_due]
-    writable = [row for row in rows if not row.member.reference]
+def choose(
+    ctx: Context,
+    record: Record,
+    rows: Sequence[MemberOverview],
+    agents: Sequence[AgentStatus],
+    pulls: Mapping[str, Pull | None] | None,
+) -> str:
+    """`pulls` is None if the forge was not asked."""
+    advisor = _Advisor(ctx, record, rows)
     return (
-        _repair(record, rows)
-        or _finish_operation(record, rows, due_moves)
-        or _return_to_branch(rows)
-        or _commit(record, writable)
-        or _finish_sync(record, due_moves)
-        or _take_in_remote_commits(record, writable)
-        or _remove_if_merged(record, writable)
-        or _catch_up_first(record, rows)
-        or _push(ctx, record, writable)
-        or _when_all_is_pushed(ctx, record, rows)
+        advisor.repair()
+        or advisor.go_to_agent(agents)
+        or advisor.finish_operation()
+        or advisor.return_to_branch()
+        or advisor.commit()
+        or advisor.finish_sync()
+        or advisor.take_in_remote_commits()
+        or advisor.remove_if_merged()
+        or advisor.catch_up_first()
+        or advisor.push()
+        or advisor.when_all_is_pushed(pulls)
     )
 
 
-def _repair(record: Record, rows: Rows) -> str | None:
-    if any(row.state.health is Health.BROKEN or row.exposed for row in rows):
-        return "git poly doctor --fix"
-    if any(row.state.health is Health.MISSING for row in rows):
-        return text.command("new", record.name, "--no-launch")
-    return None
+class _Advisor:
+    """Each step gives its command if it is due, and otherwise None."""
 
+    def __init__(self, ctx: Context, record: Record, rows: Sequence[MemberOverview]) -> None:
+        self.ctx = ctx
+        self.record = record
+        self.rows = rows
+        self.writable = [row for row in rows if not row.member.reference]
+        self.due_moves = [move for move in stopped_sync.load(record) if move.is_unfinished]
+        folders = (record.paths.folder, *(member.path for member in record.members))
+        self.is_standing_in_it = any(files.is_within(ctx.cwd, folder) for folder in folders)
 
-def _finish_operation(record: Record, rows: Rows, due_moves: Sequence[Move]) -> str | None:
-    for row in rows:
-        operation = row.state.operation
-        if not operation:
-            continue
-        if any(m.name == row.member.name and m.has_stopped_in(operation) for m in due_moves):
-            return text.command("sync", record.name, "--continue")
-        ending = "reset" if operation is Operation.BISECT else "--continue"
-        return text.git_command(row.member.path, operation, ending)
-    return None
+    def on_set(self, verb: str, *words: str) -> str:
+        name = [] if self.is_standing_in_it else [self.record.name]
+        return text.command(verb, *name, *words)
 
+    def with_set_option(self, verb: str, *words: str) -> str:
+        option = [] if self.is_standing_in_it else ["--set", self.record.name]
+        return text.command(verb, *option, *words)
 
-def _return_to_branch(rows: Rows) -> str | None:
-    for row in rows:
-        member, state, at = row.member, row.state, row.state.changes.head
-        if member.is_default_branch(member.branch):
-            return text.git_command(member.path, "switch", "-c", "NAME")
-        if not state.drifted or not at:
-            continue
-        if not state.branch and commits.is_on_no_branch(member.git, at):
-            return text.git_command(member.path, "branch", f"{member.branch}-{at[:7]}")
-        if member.branch and not refs.branch_tip(member.git, member.branch):
-            return text.git_command(member.path, "switch", "-c", member.branch)
-        return member_state.switch_back(member)
-    return None
+    def repair(self) -> str | None:
+        needs_doctor = (Health.BROKEN, Health.INCOMPLETE)
+        if any(row.state.health in needs_doctor or row.exposed for row in self.rows):
+            return "git poly doctor --fix"
+        if any(row.state.health is Health.MISSING for row in self.rows):
+            return text.command("new", self.record.name, "--no-launch")
+        return None
 
+    def go_to_agent(self, agents: Sequence[AgentStatus]) -> str | None:
+        """Nothing is to be changed under an agent at work, unless it is the one who asks."""
+        if self.ctx.is_called_by_agent_of(self.record):
+            return None
+        if any(agent.state is AgentState.WAITING for agent in agents):
+            return self.on_set("link")
+        if any(agent.state is not AgentState.DONE for agent in agents):
+            return self.on_set("diff", "--stat")
+        return None
 
-def _commit(record: Record, writable: Rows) -> str | None:
-    changes = [row.state.changes for row in writable]
-    with_nested_repo = next((row for row in writable if row.nested_repos), None)
-    if any(each.untracked for each in changes) and not with_nested_repo:
-        return text.command("commit", "--set", record.name, "-A", "-m", "MESSAGE")
-    if any(each.tracked for each in changes):
-        return text.command("commit", "--set", record.name, "-a", "-m", "MESSAGE")
-    if with_nested_repo:
-        path, folder = with_nested_repo.member.path, with_nested_repo.nested_repos[0]
-        return text.git_command(path, "submodule", "add", "URL", folder)
-    return None
+    def finish_operation(self) -> str | None:
+        for row in self.rows:
+            if row.state.sandbox_operation:
+                return self.on_set("link")
+            operation = row.state.operation
+            if not operation:
+                continue
+            own_moves = (move for move in self.due_moves if move.name == row.member.name)
+            if any(move.has_stopped_in(operation) for move in own_moves):
+                return self.on_set("sync", "--continue")
+            ending = "reset" if operation is Operation.BISECT else "--continue"
+            return text.git_command(row.member.path, operation, ending)
+        return None
 
+    def return_to_branch(self) -> str | None:
+        for row in self.rows:
+            member, state, at = row.member, row.state, row.state.changes.head
+            if member.is_default_branch(member.branch):
+                return text.git_command(member.path, "switch", "-c", "NAME")
+            if not state.drifted or not at:
+                continue
+            if not state.branch and commits.is_on_no_branch(member.git, at):
+                return text.git_command(member.path, "branch", f"{member.branch}-{at[:7]}")
+            if member.branch and not refs.branch_tip(member.git, member.branch):
+                return text.git_command(member.path, "switch", "-c", member.branch)
+            return member_state.switch_back(member)
+        return None
 
-def _finish_sync(record: Record, due_moves: Sequence[Move]) -> str | None:
-    if any(move.failed_proof and not move.is_pull for move in due_moves):
-        return text.command("sync", record.name, "--merge")
-    return text.command("sync", record.name, "--continue") if due_moves else None
+    def commit(self) -> str | None:
+        changes = [row.state.changes for row in self.writable]
+        with_nested_repo = next((row for row in self.writable if row.nested_repos), None)
+        if any(each.untracked for each in changes) and not with_nested_repo:
+            return self.with_set_option("commit", "-A", "-m", "MESSAGE")
+        if any(each.tracked for each in changes):
+            return self.with_set_option("commit", "-a", "-m", "MESSAGE")
+        if with_nested_repo:
+            path, folder = with_nested_repo.member.path, with_nested_repo.nested_repos[0]
+            return text.git_command(path, "submodule", "add", "URL", folder)
+        return None
 
+    def finish_sync(self) -> str | None:
+        if any(move.failed_proof and not move.is_pull for move in self.due_moves):
+            return self.on_set("sync", "--merge")
+        return self.on_set("sync", "--continue") if self.due_moves else None
 
-def _take_in_remote_commits(record: Record, writable: Rows) -> str | None:
-    for row in writable:
-        member, pushed, work = row.member, row.pushed, row.work
-        if not pushed or not work.pushed_tip:
-            continue
-        if pushed.relation is Relation.REWRITTEN_AND_NEWER and row.is_open:
-            return planning.pick_command(member, pushed.incoming)
-        if pushed.relation is Relation.REMOTE_IS_NEWER and work.progress is not Progress.MERGED:
-            pull = text.command("pull", record.name, "-r", member.name)
-            is_safe = planning.pull_keeps_everything(member, work.tip, work.pushed_tip)
-            if is_safe and (pushed.leaving or row.is_open):
-                return pull
-            if not is_safe:
+    def take_in_remote_commits(self) -> str | None:
+        for row in self.writable:
+            member, pushed, work = row.member, row.pushed, row.work
+            if not pushed or not work.pushed_tip or work.progress is Progress.MERGED:
+                continue
+            if pushed.relation is Relation.REWRITTEN_AND_NEWER and row.is_open:
+                return planning.pick_command(member, pushed.incoming)
+            if pushed.relation is not Relation.REMOTE_IS_NEWER:
+                continue
+            pull = self.on_set("pull", "-r", member.name)
+            if not planning.pull_keeps_everything(member, work.tip, work.pushed_tip):
                 return f"{pull} --dry-run"
-    return None
-
-
-def _remove_if_merged(record: Record, writable: Rows) -> str | None:
-    progress = {row.work.progress for row in writable}
-    if Progress.MERGED not in progress or Progress.OPEN in progress:
+            if pushed.leaving or row.is_open:
+                return pull
         return None
-    return text.command("rm", record.name) if record.discovered else "git poly prune"
 
+    def remove_if_merged(self) -> str | None:
+        progress = {row.work.progress for row in self.writable}
+        if Progress.MERGED not in progress or Progress.OPEN in progress:
+            return None
+        return self.on_set("rm") if self.record.discovered else "git poly prune"
 
-def _catch_up_first(record: Record, rows: Rows) -> str | None:
-    for row in rows:
-        if row.work.base_is_gone:
-            return own_work.onto_command(record, row.member)
-    if any(row.conflicts or (row.has_purged_commits and row.is_open) for row in rows):
-        return text.command("sync", record.name)
-    return None
-
-
-def _push(ctx: Context, record: Record, writable: Rows) -> str | None:
-    unpushed = [row for row in writable if row.is_unpushed]
-    if any(push_guard.is_placeholder(row.member.branch) for row in unpushed):
-        return text.command("rename", "--set", record.name, "NEW")
-
-    for row in writable:
-        force = text.command("push", record.name, "-r", row.member.name, "--force-with-lease")
-        relation = row.pushed.relation if row.pushed and row.is_open else None
-        if relation is Relation.REWRITTEN_BY_HAND:
-            return force
-        if relation is Relation.COMMITS_DROPPED:
-            # Only the user knows whether they were meant to go. This lists them.
-            return f"{force} --dry-run"
-
-    if not unpushed:
+    def catch_up_first(self) -> str | None:
+        for row in self.rows:
+            if row.work.base_is_gone:
+                return self.on_set("sync", "-r", row.member.name, "--onto", "BASE")
+        if any(row.conflicts or (row.has_purged_commits and row.is_open) for row in self.rows):
+            return self.on_set("sync")
         return None
-    if _has_forge(ctx, unpushed):
-        return text.command("push", record.name, "--pr")
-    return text.command("push", record.name)
 
+    def push(self) -> str | None:
+        unpushed = [row for row in self.writable if row.is_unpushed]
+        if any(push_guard.is_placeholder(row.member.branch) for row in unpushed):
+            return self.with_set_option("rename", "NEW")
 
-def _has_forge(ctx: Context, rows: Rows) -> bool:
-    members = [row.member for row in rows]
-    return all(
-        config.get("forge") or remotes.project_of(config, member.remote)
-        for member, config in zip(members, ctx.configs_of(members), strict=True)
-    )
+        for row in self.writable:
+            force = self.on_set("push", "-r", row.member.name, "--force-with-lease")
+            relation = row.pushed.relation if row.pushed and row.is_open else None
+            if relation is Relation.REWRITTEN_BY_HAND:
+                return force
+            if relation is Relation.COMMITS_DROPPED:
+                # Only the user knows whether they were meant to go. This lists them.
+                return f"{force} --dry-run"
 
+        if not unpushed:
+            return None
+        if any(not self.ctx.config_of(row.member).remotes for row in unpushed):
+            return self.on_set("merge", "--direct", "--dry-run")
+        return self.on_set("push", "--pr") if self._has_forge(unpushed) else self.on_set("push")
 
-def _when_all_is_pushed(ctx: Context, record: Record, rows: Rows) -> str:
-    unmerged = [row for row in rows if row.work.progress is not Progress.MERGED]
-    if any(not row.work.is_up_to_date for row in unmerged):
-        return text.command("sync", record.name)
-    open_rows = [row for row in rows if row.is_open]
-    if not open_rows:
-        return text.command("link", record.name)
-    return text.command("status", record.name, "--pr" if _has_forge(ctx, open_rows) else "--fetch")
+    def _has_forge(self, rows: Sequence[MemberOverview]) -> bool:
+        for row in rows:
+            config = self.ctx.config_of(row.member)
+            url = config.git.get(f"remote.{row.member.remote}.url", "")
+            if not config.get("forge") and not parse_url(url):
+                return False
+        return True
+
+    def when_all_is_pushed(self, pulls: Mapping[str, Pull | None] | None) -> str:
+        unmerged = [row for row in self.rows if row.work.progress is not Progress.MERGED]
+        if any(not row.work.is_up_to_date for row in unmerged):
+            return self.on_set("sync")
+        open_rows = [row for row in self.rows if row.is_open]
+        if not open_rows:
+            return self.on_set("link")
+        if pulls is None:
+            return "git poly list --pr" if self._has_forge(open_rows) else "git poly prune"
+
+        found = [pulls.get(row.member.name) for row in open_rows]
+        if any(pull is None for pull in found):
+            return self.on_set("push", "--pr")
+        if not all(pull and pull.is_open for pull in found):
+            return "git poly prune"
+        if any(pull and pull.checks == "failing" for pull in found):
+            return self.on_set("link")
+        return self.on_set("merge", "--dry-run")

@@ -7,26 +7,20 @@ of our commits whose content has reached the base already.
 
 import re
 from collections.abc import Collection, Sequence
-from enum import StrEnum
 from typing import NamedTuple
 
-from gitpolytree import text
+from gitpolytree import __version__, files, text
 from gitpolytree.errors import RefusedError
 from gitpolytree.git import commits, layout, reflog, refs, trees
 from gitpolytree.git.commits import Commit
 from gitpolytree.git.handle import Git
-from gitpolytree.history import last_seen, merged
+from gitpolytree.history import last_seen, merged, own_work_cache
+from gitpolytree.history.own_work_types import OwnWork, Progress
 from gitpolytree.sets.model import Member, Origin, Record
 
 _MAKES_A_COMMIT = re.compile(r"commit|cherry-pick|revert|am\b|(rebase|pull).*\(finish\)")
 _ONLY_ADDS = re.compile(r"commit(?! \(amend\))|.*[Ff]ast-forward$")
 _REPLACEMENT = re.compile(r"Take \S+ in place of the commits up to [0-9a-f]{7}")
-
-
-class Progress(StrEnum):
-    UNTOUCHED = "untouched"
-    OPEN = "open"
-    MERGED = "merged"
 
 
 class Fork(NamedTuple):
@@ -36,28 +30,6 @@ class Fork(NamedTuple):
     own: list[Commit]  # oldest first
     dropped: list[Commit]  # in the tip and once in the other branch, but no longer
     behind: int
-
-
-class OwnWork(NamedTuple):
-    tip: str
-    base: str  # the base's commit, or its last known one if it is gone
-    start: str | None
-    progress: Progress = Progress.UNTOUCHED
-    commits: Sequence[Commit] = ()  # those after the start, oldest first
-    landed: Sequence[Commit] = ()  # ours, but before the start, as the base has their content
-    dropped: Sequence[Commit] = ()
-    behind: int = 0
-    may_conflict: bool = False
-    base_is_gone: bool = False
-    pushed_tip: str | None = None
-
-    @property
-    def ahead(self) -> int:
-        return len(self.commits)
-
-    @property
-    def is_up_to_date(self) -> bool:
-        return not self.behind and not self.dropped
 
 
 def measure(record: Record, member: Member, tip: str) -> OwnWork:
@@ -70,9 +42,26 @@ def measure(record: Record, member: Member, tip: str) -> OwnWork:
 def compare_with_base(record: Record, member: Member, tip: str) -> OwnWork:
     git = member.clone_git
     wanted = (member.base, member.default_branch, member.tracking_ref or "")
-    known = refs.read(git, [ref for ref in wanted if ref.startswith("refs/")])
+    known = refs.exactly(git, [ref for ref in wanted if ref.startswith("refs/")])
     seen = last_seen.read(record, member)
 
+    logs = [reflog.signature(git, ref) for ref in (member.base, f"refs/heads/{member.branch}")]
+    inputs = (__version__, member, tip, known, seen, logs, layout.grafts(member.clone))
+    key = files.digest(repr(inputs))
+    if work := own_work_cache.read(record, member, key):
+        return work
+
+    work = _compare(member, tip, known, seen)
+    if work.pushed_tip:
+        to_push, to_pull = commits.ahead_behind(git, tip, work.pushed_tip)
+        work = work._replace(to_push=to_push, to_pull=to_pull)
+    if tip != work.base:  # otherwise it took no git process
+        own_work_cache.write(record, member, key, work)
+    return work
+
+
+def _compare(member: Member, tip: str, known: dict[str, str], seen: dict[str, str]) -> OwnWork:
+    git = member.clone_git
     base = known.get(member.base) if member.base.startswith("refs/") else member.base
     work = OwnWork(
         tip,

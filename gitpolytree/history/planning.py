@@ -7,9 +7,9 @@ from gitpolytree.errors import RefusedError
 from gitpolytree.git import commits, merging, refs
 from gitpolytree.git.commits import Commit
 from gitpolytree.history import in_the_way, merged, own_work, pushed_branch
-from gitpolytree.history.own_work import OwnWork, Progress
+from gitpolytree.history.own_work_types import OwnWork, Progress
 from gitpolytree.history.pushed_branch import Relation
-from gitpolytree.history.stopped_sync import Action, Move
+from gitpolytree.history.stopped_sync import Action, FollowUp, Move
 from gitpolytree.sets import member_state
 from gitpolytree.sets.member_state import MemberState
 from gitpolytree.sets.model import Member, Record
@@ -59,6 +59,20 @@ def _named(what: str, some: Sequence[Commit]) -> list[str]:
     return [f"{what}:{text.indented([str(commit) for commit in some], 10)}"]
 
 
+def plan_pull_and_sync(
+    record: Record, state: MemberState, *, merge: bool, new_base: Base | None = None
+) -> Move:
+    """The sync, or the pull that has to come before it. Either's refusals are raised now."""
+    sync = plan_sync(record, state, merge=merge, new_base=new_base)
+    work = own_work.compare_with_base(record, state.member, sync.before)
+    if not work.pushed_tip or not work.to_pull or work.progress is Progress.MERGED:
+        return sync
+    pushed = pushed_branch.compare(record, state.member, work, work.pushed_tip)
+    if pushed.relation is not Relation.REMOTE_IS_NEWER or not pushed.leaving:
+        return sync
+    return plan_pull(record, state)._replace(then=FollowUp(sync.onto_ref, sync.onto, merge=merge))
+
+
 def plan_sync(
     record: Record, state: MemberState, *, merge: bool, new_base: Base | None = None
 ) -> Move:
@@ -84,7 +98,7 @@ def plan_sync(
 
     base_name = refs.short(move.onto_ref)
     purged = own_work.purged(member, work)
-    reason = None if merge else _reason_to_merge(record, member, work, must_purge=bool(purged))
+    reason = None if merge else _reason_to_merge(member, work, must_purge=bool(purged))
     if not (merge or reason) or not work.commits:
         remarks = _named(f"left out, as {base_name} does not have them now", purged)
         remarks += _named(f"already in {base_name}", work.landed)
@@ -108,9 +122,7 @@ def _against_new_base(record: Record, member: Member, work: OwnWork, base: Base)
     return own_work.compare_with_base(record, rebased, work.tip)
 
 
-def _reason_to_merge(
-    record: Record, member: Member, work: OwnWork, *, must_purge: bool
-) -> str | None:
+def _reason_to_merge(member: Member, work: OwnWork, *, must_purge: bool) -> str | None:
     """Why rebasing would lose something or pull the ground from under someone, if it would.
 
     Only a rebase gets commits that the base has purged out of the branch, so then less counts.
@@ -120,11 +132,6 @@ def _reason_to_merge(
         return "it has merged before"
     if _has_commits_of(member, work.commits, member.default_branch):
         return f"it holds commits of {refs.short(member.default_branch)}"
-
-    if work.pushed_tip:
-        theirs = pushed_branch.compare(record, member, work, work.pushed_tip)
-        if theirs.relation is Relation.REMOTE_IS_NEWER and theirs.incoming:
-            return "others have pushed to it"
 
     elsewhere = pushed_branch.pushed_from_elsewhere(member)
     shared = [commit for commit in work.commits if commit.id in elsewhere]

@@ -9,7 +9,7 @@ from gitpolytree.git import commit as git_commit
 from gitpolytree.git import commits, layout, push, refs, remote, trees
 from gitpolytree.git.handle import Git
 from gitpolytree.history import own_work
-from gitpolytree.history.own_work import OwnWork
+from gitpolytree.history.own_work_types import OwnWork
 from gitpolytree.sets import placed_files
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Member, Record

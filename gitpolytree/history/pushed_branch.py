@@ -9,7 +9,7 @@ from gitpolytree.git import commit as git_commit
 from gitpolytree.git import commits, reflog
 from gitpolytree.git.commits import Commit
 from gitpolytree.history import merged, own_work, right_to_force
-from gitpolytree.history.own_work import OwnWork
+from gitpolytree.history.own_work_types import OwnWork
 from gitpolytree.sets.model import Member, Origin, Record
 
 
@@ -36,6 +36,9 @@ class PushedBranch(NamedTuple):
 
 def compare(record: Record, member: Member, work: OwnWork, theirs: str) -> PushedBranch:
     """`theirs` is the remote's commit, which the clone must have."""
+    if theirs == work.pushed_tip and not work.to_pull:
+        return PushedBranch(Relation.CONTAINED, ahead=work.to_push, behind=0)
+
     git = member.clone_git
     only_ours, only_theirs = commits.both_sides(git, work.tip, theirs)
     found = PushedBranch(Relation.CONTAINED, ahead=len(only_ours), behind=len(only_theirs))

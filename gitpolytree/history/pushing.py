@@ -11,7 +11,7 @@ from gitpolytree.git.commits import Commit
 from gitpolytree.git.push import Destination, Flag
 from gitpolytree.git.remote import Answer
 from gitpolytree.history import planning, pushed_branch
-from gitpolytree.history.own_work import OwnWork
+from gitpolytree.history.own_work_types import OwnWork
 from gitpolytree.history.pushed_branch import PushedBranch, Relation
 from gitpolytree.parallel import Results
 from gitpolytree.sets.context import Context

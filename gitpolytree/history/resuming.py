@@ -6,7 +6,7 @@ import time
 from typing import NamedTuple
 
 from gitpolytree import files, parallel, text
-from gitpolytree.errors import RefusedError, UsageError, on_failure
+from gitpolytree.errors import InterruptError, RefusedError, UsageError, combine, on_failure
 from gitpolytree.git import head, refs, trees
 from gitpolytree.git.commits import Commit
 from gitpolytree.history import in_the_way, planning, proof, returning, stopped_sync, syncing
@@ -15,7 +15,7 @@ from gitpolytree.history.right_to_force import Rewrite
 from gitpolytree.history.stopped_sync import Action, Move, member_of
 from gitpolytree.history.syncing import SyncResult
 from gitpolytree.sets import member_state
-from gitpolytree.sets.checkpoints import restoring, saving
+from gitpolytree.sets.checkpoints import comparing, saving
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.member_state import MemberState
 from gitpolytree.sets.model import Member, Record
@@ -78,7 +78,42 @@ def resume(ctx: Context, record: Record) -> SyncResult:
         moves = parallel.run_all(lambda move: _prepare(record, move), moves, ctx.jobs)
         # A plain `undo` is to take back the whole sync, and not stop at its conflict.
         before = saving.take_aside(ctx, record, "sync --continue")
-    return syncing.carry_out(ctx, record, moves, before, [m.name for m in moves if m.is_due])
+    due = [move.name for move in moves if move.is_due]
+    return sync_after_pulls(ctx, syncing.carry_out(ctx, record, moves, before, due))
+
+
+def sync_after_pulls(ctx: Context, pulled: SyncResult) -> SyncResult:
+    """Go on to the base in each member whose pull, with which the sync began, is done."""
+    record = pulled.record
+    waiting = [move for move in pulled.moves if move.then and move.after]
+    if not waiting or isinstance(pulled.failure, InterruptError):
+        return pulled
+
+    planned = parallel.for_each(lambda move: _plan_follow_up(record, move), waiting, ctx.jobs)
+    moves = [planned.done.get(move.name, move) for move in pulled.moves]
+    due = [name for name, move in planned.done.items() if move.is_due]
+    before = saving.take_aside(ctx, record, "sync, after its pull")
+    synced = syncing.carry_out(ctx, record, moves, before, due)
+
+    failures = [each for each in (pulled.failure, planned.failure(), synced.failure) if each]
+    return synced._replace(
+        conflicts={**pulled.conflicts, **synced.conflicts},
+        failure=combine(failures) if failures else None,
+    )
+
+
+def _plan_follow_up(record: Record, pull: Move) -> Move:
+    assert pull.then
+    state = planning.ready_state(record, member_of(record, pull))
+    base = Base(pull.then.onto_ref, pull.then.onto)
+    move = planning.plan_sync(record, state, merge=pull.then.merge, new_base=base)
+    if not move.changes_something:
+        return pull._replace(then=None)
+
+    remarks = (f"pulled {refs.short(pull.onto_ref)} first", *pull.remarks, *move.remarks)
+    # If it has gained commits since the pull, an abort must stop at those.
+    pulled_from = pull.before if move.before == pull.after else None
+    return move._replace(remarks=remarks, pulled_from=pulled_from)
 
 
 def _prepare(record: Record, move: Move) -> Move:
@@ -99,9 +134,11 @@ def _prepare(record: Record, move: Move) -> Move:
     # It never started or was put back, and may have gained commits since.
     state = planning.ready_state(record, member)
     if move.is_pull:
-        return planning.plan_pull(record, state)
+        return planning.plan_pull(record, state)._replace(then=move.then)
     merge = move.action is Action.MERGE or move.failed_proof
-    return planning.plan_sync(record, state, merge=merge, new_base=Base(move.onto_ref, move.onto))
+    base = Base(move.onto_ref, move.onto)
+    again = planning.plan_sync(record, state, merge=merge, new_base=base)
+    return again._replace(pulled_from=move.pulled_from) if again.before == move.before else again
 
 
 def _is_stopped_in(state: MemberState, move: Move) -> bool:
@@ -125,7 +162,7 @@ def abort(ctx: Context, record: Record) -> SyncResult:
         target = present.clean_at(plan.commit)._replace(
             base=plan.move.old_base, base_commit=plan.move.old_base_commit
         )
-        paths = restoring.paths_between(record, member, present, target) & plan.paths
+        paths = comparing.paths_between(record, member, present, target) & plan.paths
         returns.append(Return(member, target, paths))
 
     record = returning.go_back(ctx, record, now, returns, stopped_sync="")
@@ -143,7 +180,9 @@ def _plan_abort(record: Record, move: Move) -> TakingBack:
         paths = in_the_way.paths_on_the_way(member, move) | set(state.changes.conflicted)
     else:
         result = Rewrite(move.before, move.after) if move.after else proof.find_result(member, move)
-        if not result or at == result.before:
+        if not result and move.pulled_from and at == move.before:
+            result = Rewrite(at, at)  # only its pull is done
+        elif not result or at == result.before:
             return TakingBack(move, state._replace(operation=None), at, set(), [])
         if state.operation or state.drifted or at != result.after:
             hint = f"finish the sync instead: {text.command('sync', record.name, '--continue')}"
@@ -151,9 +190,11 @@ def _plan_abort(record: Record, move: Move) -> TakingBack:
         planning.require_committed(record, state)
         commit, paths = result.before, set()
 
+    made_meanwhile = proof.commits_made_meanwhile(member, move, commit, at)
+    if move.pulled_from and commit == move.before:
+        commit = move.pulled_from
     changes = trees.changes(member.git, at, commit)
     in_the_way.refuse(member, [path for path, change in changes.items() if change.new])
-    made_meanwhile = proof.commits_made_meanwhile(member, move, commit, at)
     return TakingBack(move, state, commit, paths | set(changes), made_meanwhile)
 
 

@@ -11,7 +11,7 @@ from gitpolytree.errors import EXPECTED, PolyError, RefusedError, explain
 from gitpolytree.git import layout, restore, submodules
 from gitpolytree.git.handle import REWRITING
 from gitpolytree.sets import journal, readonly
-from gitpolytree.sets.checkpoints import log, restoring, saving
+from gitpolytree.sets.checkpoints import comparing, log, restoring, saving
 from gitpolytree.sets.checkpoints.saving import Saved
 from gitpolytree.sets.checkpoints.snapshot import Snapshot
 from gitpolytree.sets.context import Context
@@ -122,7 +122,7 @@ def recover(ctx: Context, entry: journal.Returning) -> str:
         present = now.snapshots.get(member.name)
         # If its HEAD is at neither end, someone has committed since, and has accepted this state.
         if before and present and present.head in (before.head, entry.heads[member.name]):
-            paths = restoring.paths_between(record, member, present, before)
+            paths = comparing.paths_between(record, member, present, before)
             paths &= set(entry.paths[member.name])
             move_member(ctx, record, present, Return(member, before, paths))
 

@@ -19,6 +19,14 @@ class Action(StrEnum):
     MERGED = "merged"  # the work has landed, so the member is left alone
 
 
+class FollowUp(NamedTuple):
+    """The sync that is to come after a pull. It is planned once the pull is done."""
+
+    onto_ref: str
+    onto: str
+    merge: bool
+
+
 class Move(NamedTuple):
     """One member's part."""
 
@@ -32,6 +40,8 @@ class Move(NamedTuple):
     old_base: str  # what the record said, which an abort puts back
     old_base_commit: str
     is_pull: bool = False
+    then: FollowUp | None = None  # for the pull that a sync begins with
+    pulled_from: str | None = None  # for the sync after such a pull: where an abort goes
     after: str | None = None
     met_conflict: bool = False
     failed_proof: bool = False
@@ -49,13 +59,22 @@ class Move(NamedTuple):
     def is_due(self) -> bool:
         return self.changes_something and not self.after
 
+    @property
+    def is_unfinished(self) -> bool:
+        return self.is_due or self.then is not None
+
 
 def member_of(record: Record, move: Move) -> Member:
     return next(member for member in record.members if member.name == move.name)
 
 
 def _dump(move: Move) -> Json:
+    then = None
+    if move.then:
+        then = {"onto_ref": move.then.onto_ref, "onto": move.then.onto, "merge": move.then.merge}
     return {
+        "then": then,
+        "pulled_from": move.pulled_from,
         "name": move.name,
         "branch": move.branch,
         "how": move.action,
@@ -75,6 +94,10 @@ def _dump(move: Move) -> Json:
 
 def _load(fields: Fields, member: Member) -> Move:
     """Release 0.1 wrote only the fields that are required here."""
+    then = None
+    if fields.optional("then", dict):
+        row = fields.child("then")
+        then = FollowUp(row.get("onto_ref", str), row.get("onto", str), merge=row.flag("merge"))
     move = Move(
         name=member.name,
         branch=fields.optional("branch", str),
@@ -86,6 +109,8 @@ def _load(fields: Fields, member: Member) -> Move:
         old_base=fields.optional("old_base_ref", str) or member.base,
         old_base_commit=fields.get("old_base", str),
         is_pull=fields.flag("pull"),
+        then=then,
+        pulled_from=fields.optional("pulled_from", str),
         after=fields.optional("after", str),
         met_conflict=not fields.flag("no_conflict"),
         failed_proof=fields.flag("failed_proof"),
@@ -111,7 +136,7 @@ def load(record: Record) -> list[Move]:
 
 
 def save(record: Record, moves: list[Move]) -> None:
-    if any(move.is_due for move in moves):
+    if any(move.is_unfinished for move in moves):
         stored.write(record.paths.stopped_sync, {"moves": [_dump(move) for move in moves]})
     else:
         files.discard(record.paths.stopped_sync)

@@ -17,7 +17,7 @@ from gitpolytree.history.right_to_force import Rewrite
 from gitpolytree.history.stopped_sync import Action, Move, member_of
 from gitpolytree.process import Completed
 from gitpolytree.sets import describe, journal, readonly
-from gitpolytree.sets.checkpoints import log, restoring, saving
+from gitpolytree.sets.checkpoints import comparing, log, saving
 from gitpolytree.sets.checkpoints.saving import Saved
 from gitpolytree.sets.checkpoints.snapshot import Snapshot
 from gitpolytree.sets.context import Context
@@ -226,9 +226,9 @@ def _put_back(ctx: Context, entry: journal.Syncing, settled: Settled, now: Snaps
         target = now.clean_at(back_to)
 
     on_the_way = in_the_way.paths_on_the_way(member, settled.move)
-    on_the_way |= restoring.paths_between(record, member, now.clean_at(now.head), target)
+    on_the_way |= comparing.paths_between(record, member, now.clean_at(now.head), target)
     conflicted = {path for path, stages in now.staged.items() if stages.keys() - {0}}
-    paths = restoring.paths_between(record, member, now, target) & (on_the_way | conflicted)
+    paths = comparing.paths_between(record, member, now, target) & (on_the_way | conflicted)
     is_there = (now.head, now.branch) == (target.head, target.branch)
     if paths or not is_there or now.operation != target.operation:
         returning.move_member(ctx, record, now, Return(member, target, paths))

@@ -1,47 +1,43 @@
-"""List all sets, each with the part of its state that is quick to find."""
+"""List the sets, each with its state and its next step."""
 
 from typing import NamedTuple
 
 from gitpolytree import parallel
-from gitpolytree.access import reading
+from gitpolytree.access import looking, reading
 from gitpolytree.errors import PolyError, combine
 from gitpolytree.git import push_guard
-from gitpolytree.git.handle import GitError
-from gitpolytree.history import overview, own_work
-from gitpolytree.sets import describe, lookup, member_state, running_agents, setup_state
+from gitpolytree.history import set_overview
+from gitpolytree.history.set_overview import SetOverview, SetState
+from gitpolytree.sets import describe, lookup
 from gitpolytree.sets.context import Context
-from gitpolytree.sets.member_state import MemberState
-from gitpolytree.sets.model import Health, Member, Record
+from gitpolytree.sets.model import Health
 from gitpolytree.sets.store import last_used
 from gitpolytree.sets.stored import Json
 
 
 class ListRequest(NamedTuple):
     team: str | None = None
+    fetch: bool = False
+    pull_requests: bool = False
     polling: bool = False  # it is asked again and again, so it must stay out of an agent's way
 
 
-class ListedMember(NamedTuple):
-    state: MemberState
-    ahead: int = 0
-    stale: bool = False
-
-
 class ListedSet(NamedTuple):
-    record: Record
-    members: list[ListedMember]
+    overview: SetOverview
     used: float
-    agents: list[str]
-    incomplete: bool
+
+    @property
+    def incomplete(self) -> bool:
+        return any(row.state.health is Health.INCOMPLETE for row in self.overview.members)
 
     @property
     def unnamed(self) -> bool:
-        return any(push_guard.is_placeholder(each.state.branch) for each in self.members)
+        return any(push_guard.is_placeholder(row.state.branch) for row in self.overview.members)
 
 
 class ListResult(NamedTuple):
-    sets: list[ListedSet]  # most recently used first
-    failure: PolyError | None  # names the sets that could not be read
+    sets: list[ListedSet]  # those that wait, then the most recently used
+    failure: PolyError | None  # names what could not be read or asked
 
 
 def run(ctx: Context, request: ListRequest) -> ListResult:
@@ -52,54 +48,37 @@ def run(ctx: Context, request: ListRequest) -> ListResult:
         records, unreadable = lookup.every_set(ctx)
         problems += unreadable.values()
 
-    sets = []
-    for record in records:
-        incomplete = ctx.store.is_changing(record.key)
-        if not incomplete:
-            try:
-                record = reading.up_to_date(ctx, record)
-            except PolyError as error:
-                problems.append(error.about(record.name))
-        agents = list(running_agents.running(record).values())
-        sets.append(ListedSet(record, [], last_used(record), agents, incomplete=incomplete))
+    settled = [record for record in records if not ctx.store.is_changing(record.key)]
+    updated = parallel.for_each(lambda record: reading.up_to_date(ctx, record), settled, 1)
+    problems += updated.failed.values()
+    records = [updated.done.get(record.name, record) for record in records]
 
-    # The members of all sets share one pool of workers.
-    pairs = [(each, member) for each in sets for member in each.record.members]
-    found = parallel.run_all(lambda pair: _look(*pair, request), pairs, ctx.jobs)
-    for (each, _), listed_member in zip(pairs, found, strict=True):
-        each.members.append(listed_member)
-
-    sets.sort(key=lambda each: each.used, reverse=True)
+    found = looking.at_sets(
+        ctx,
+        records,
+        fetch=request.fetch,
+        pull_requests=request.pull_requests,
+        polling=request.polling,
+    )
+    problems += found.problems
+    sets = [ListedSet(overview, last_used(overview.record)) for overview in found.sets]
+    sets.sort(key=lambda each: (each.overview.state is not SetState.WAITING, -each.used))
     return ListResult(sets, combine(problems) if problems else None)
 
 
-def _look(listed: ListedSet, member: Member, request: ListRequest) -> ListedMember:
-    if listed.incomplete:
-        return ListedMember(MemberState.unknown(member, Health.INCOMPLETE))
-
-    record = listed.record
-    is_quiet = not (request.polling or listed.agents)
-    try:
-        state = member_state.read(record, member, refresh_index=is_quiet)
-        tip = None if member.reference else overview.tip_of(state)
-        ahead = own_work.measure(record, overview.as_checked_out(state), tip).ahead if tip else 0
-    except GitError:
-        return ListedMember(MemberState.unknown(member, Health.BROKEN))
-    return ListedMember(state, ahead, stale=setup_state.is_stale(record, member))
-
-
 def _set_json(listed: ListedSet) -> Json:
-    repos = {
-        each.state.name: describe.worktree(each.state) | {"ahead": each.ahead, "stale": each.stale}
-        for each in listed.members
-    }
+    overview = listed.overview
+    repos = {row.member.name: set_overview.member_fields(overview, row) for row in overview.members}
     return describe.a_set(
-        listed.record,
+        overview.record,
         repos,
+        **set_overview.set_fields(overview),
         used=int(listed.used),
-        running=listed.agents,
+        running=[agent.name for agent in overview.agents],
         incomplete=listed.incomplete,
         unnamed=listed.unnamed,
+        task=overview.record.prompt,
+        subject=overview.latest_subject,
     )
 
 

@@ -11,8 +11,9 @@ from gitpolytree.forges.base import Pull
 from gitpolytree.forges.pull_requests import PullText
 from gitpolytree.git import commits, push_guard, refs
 from gitpolytree.history import own_work, publishing, pushing, resuming
-from gitpolytree.history.own_work import Progress
+from gitpolytree.history.own_work_types import Progress
 from gitpolytree.history.pushing import Push, PushAction
+from gitpolytree.parallel import Results
 from gitpolytree.sets import describe, lookup, member_state
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.member_state import MemberState
@@ -73,6 +74,19 @@ def run(ctx: Context, request: PushRequest) -> PushResult:
             {each.name: _messages(each) for each in sent},
         )
         return PushResult(record, pushes, urls, failure)
+
+
+def run_on_team(ctx: Context, request: PushRequest, team: str) -> Results[PushResult]:
+    """Each set is checked and pushed by itself, so one that is refused holds up no other."""
+    lookup.set_or_team(ctx, request.set, team)
+    if request.repos or request.force_with_lease:
+        raise UsageError("--team takes neither -r nor --force-with-lease", "name one set instead")
+    records = lookup.team(ctx, team)
+    results = parallel.for_each(lambda each: run(ctx, request._replace(set=each.name)), records, 1)
+    for name, result in results.done.items():
+        if result.failure:
+            results.failed[name] = result.failure.about(name)
+    return results
 
 
 def _plan(ctx: Context, record: Record, names: list[str], request: PushRequest) -> list[Push]:

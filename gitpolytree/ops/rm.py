@@ -13,7 +13,8 @@ from gitpolytree.errors import (
     on_failure,
     refuse_empty,
 )
-from gitpolytree.removal import apply, plan, sweeper, verdicts
+from gitpolytree.removal import apply, kept_branches, plan, sweeper, verdicts
+from gitpolytree.removal.kept_branches import DroppedBranches
 from gitpolytree.removal.plan import Removal
 from gitpolytree.removal.verdicts import Verdict
 from gitpolytree.sets import describe, lookup
@@ -30,6 +31,7 @@ class RmRequest(NamedTuple):
     team: str | None = None
     force: bool = False
     keep_branch: bool = False
+    delete_branch: bool = False
     dry_run: bool = False
 
 
@@ -37,6 +39,7 @@ class RmResult(NamedTuple):
     removals: list[Removal]
     verdicts: list[Verdict]  # in their place, for a team whose unsafe sets are kept
     failure: PolyError | None = None
+    dropped: DroppedBranches | None = None  # in their place, for a set that was in the trash
 
 
 def run(
@@ -51,7 +54,14 @@ def run(
     refuse_empty("--team", request.team)
     if request.team and (request.sets or request.repos):
         raise UsageError("--team takes whole sets, and no names", "give one or the other")
+    if request.delete_branch and (request.keep_branch or (request.team and not request.force)):
+        message = "--delete-branch takes neither --keep-branch nor, without --force, --team"
+        raise UsageError(message, "name the sets whose branches are to go")
 
+    if request.delete_branch and len(request.sets) == 1 and not request.repos:
+        dropped = kept_branches.drop(ctx, request.sets[0], dry_run=request.dry_run)
+        if dropped:
+            return RmResult([], [], dropped=dropped)
     if request.team and not request.force:
         result = _remove_clean_teammates(ctx, request, request.team, approve)
     else:
@@ -109,7 +119,13 @@ def _plan(ctx: Context, request: RmRequest, record: Record) -> Removal:
             raise RefusedError(error.message, hint) from None
     members = lookup.members_named(record, request.repos)
     with on_failure("Nothing was removed."):
-        return plan.plan(ctx, record, members, keep_branch=request.keep_branch)
+        return plan.plan(
+            ctx,
+            record,
+            members,
+            keep_branch=request.keep_branch,
+            delete_branch=request.delete_branch,
+        )
 
 
 def _remove_clean_teammates(
@@ -132,6 +148,9 @@ def _remove_clean_teammates(
 
 
 def as_json(result: RmResult) -> Json:
+    if result.dropped:
+        record, names = result.dropped
+        return describe.one_set(record, {name: {"branch_deleted": True} for name in names})
     if result.verdicts:
         return verdicts.as_json(result.verdicts)
     sets = []

@@ -1,78 +1,104 @@
 """Show each member's state, and what to do next."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from gitpolytree import parallel
-from gitpolytree.access import reading
-from gitpolytree.errors import PolyError
-from gitpolytree.forges import pull_requests
-from gitpolytree.forges.base import Pull
-from gitpolytree.history import next_step, overview
+from gitpolytree.access import looking, reading
+from gitpolytree.errors import PolyError, combine
+from gitpolytree.history import overlaps, set_overview
+from gitpolytree.history.overlaps import Overlap
 from gitpolytree.history.overview import MemberOverview
-from gitpolytree.history.own_work import Progress
-from gitpolytree.sets import describe, lookup
+from gitpolytree.history.own_work_types import Progress
+from gitpolytree.history.set_overview import SetOverview
+from gitpolytree.launch import collect
+from gitpolytree.sets import describe, lookup, servers, wires
 from gitpolytree.sets.context import Context
-from gitpolytree.sets.model import Record
+from gitpolytree.sets.model import Health, Record
+from gitpolytree.sets.servers import Server
 from gitpolytree.sets.stored import Json
 
 
 class StatusRequest(NamedTuple):
     set: str | None
+    team: str | None = None
     fetch: bool = False
     pull_requests: bool = False
 
 
+class MemberStatus(NamedTuple):
+    """A member's overview, with what takes too long to find for every set in `list`."""
+
+    overview: MemberOverview
+    overlaps: Sequence[Overlap] = ()
+    outdated_builds: Sequence[str] = ()
+    side_branches: Sequence[str] = ()  # they hold commits from the sandbox
+    server: Server | None = None
+
+
+class SetStatus(NamedTuple):
+    overview: SetOverview
+    members: list[MemberStatus]
+
+
 class StatusResult(NamedTuple):
-    record: Record
-    members: list[MemberOverview]
-    next_step: str
-    pulls: Mapping[str, Pull | None]  # by member
+    sets: list[SetStatus]  # one, unless a team was asked for
     failure: PolyError | None = None  # of asking about pull requests
 
 
 def run(ctx: Context, request: StatusRequest) -> StatusResult:
-    record = reading.open_set(ctx, request.set)
-    if request.fetch:
-        hint = "leave out --fetch to see what was last fetched"
-        record = reading.fetched(ctx, record, record.members, hint)
-
-    others = [other for other in lookup.recorded(ctx).records if other.paths != record.paths]
-    rows = parallel.run_all(
-        lambda member: overview.of_member(record, member, others), record.members, ctx.jobs
+    names = lookup.set_or_team(ctx, request.set, request.team)
+    records = [reading.open_set(ctx, name) for name in names]
+    found = looking.at_sets(
+        ctx, records, fetch=request.fetch, pull_requests=request.pull_requests, polling=False
     )
-    result = StatusResult(record, rows, next_step.choose(ctx, record, rows), pulls={})
-    if not request.pull_requests:
-        return result
-    pulls = pull_requests.look_up(ctx, record.writable, checks=True)
-    return result._replace(pulls=pulls.done, failure=pulls.failure())
+    every_set = lookup.recorded(ctx).records
+    sets = [_with_details(ctx, overview, every_set) for overview in found.sets]
+    return StatusResult(sets, combine(found.problems) if found.problems else None)
 
 
-def _member_json(row: MemberOverview, pull: Pull | None) -> Json:
+def _with_details(ctx: Context, overview: SetOverview, every_set: Sequence[Record]) -> SetStatus:
+    record = overview.record
+    others = overlaps.unrelated_sets(record, every_set)
+
+    def details(row: MemberOverview) -> MemberStatus:
+        if row.state.health is not Health.OK:
+            return MemberStatus(row)
+        return MemberStatus(
+            row,
+            overlaps=overlaps.find(row, others),
+            outdated_builds=wires.outdated_builds(record, row.member),
+            side_branches=collect.side_branches(record, row.member),
+            server=servers.of_member(record, row.member),
+        )
+
+    return SetStatus(overview, parallel.run_all(details, overview.members, ctx.jobs))
+
+
+def _member_json(overview: SetOverview, status: MemberStatus) -> Json:
+    row = status.overview
     remote = None
     if row.pushed:
         remote = {"ahead": row.pushed.ahead, "behind": row.pushed.behind}
-    pr = None
-    if pull:
-        pr = {"number": pull.number, "url": pull.url, "state": pull.state, "checks": pull.checks}
-    return describe.worktree(row.state) | {
+    return set_overview.member_fields(overview, row) | {
         "drifted": row.state.drifted,
-        "ahead": row.work.ahead,
         "behind": row.work.behind,
         "merged": row.work.progress is Progress.MERGED,
         "base_gone": row.work.base_is_gone,
         "remote": remote,
         "conflicts": sorted({*row.conflicts, *row.state.changes.conflicted}),
-        "overlaps": [{"set": each.set_name, "paths": each.paths} for each in row.overlaps],
+        "overlaps": [{"set": each.set_name, "paths": each.paths} for each in status.overlaps],
         "nested_repos": list(row.nested_repos),
-        "stale": row.stale,
-        "pr": pr,
+        "wire_problems": [*row.wires.problems, *status.outdated_builds],
+        "side_branches": list(status.side_branches),
+        "url": status.server.url if status.server else None,
+        "serving": bool(status.server and status.server.serving),
     }
 
 
 def as_json(result: StatusResult) -> Json:
-    repos = {
-        row.member.name: _member_json(row, result.pulls.get(row.member.name))
-        for row in result.members
-    }
-    return describe.one_set(result.record, repos, next=result.next_step)
+    sets = []
+    for overview, members in result.sets:
+        repos = {each.overview.member.name: _member_json(overview, each) for each in members}
+        sets.append(describe.a_set(overview.record, repos, **set_overview.set_fields(overview)))
+    return {"sets": sets}

@@ -6,15 +6,16 @@ from typing import NamedTuple
 
 from gitpolytree import parallel
 from gitpolytree.access import reading
-from gitpolytree.access.changing import changing_set
-from gitpolytree.errors import UsageError, on_failure
+from gitpolytree.access.changing import changing_set, require_no_sandboxed_agent
+from gitpolytree.errors import InterruptError, PolyError, UsageError, combine, on_failure
 from gitpolytree.history import planning, resuming, syncing
 from gitpolytree.history.stopped_sync import Move
 from gitpolytree.history.syncing import SyncResult
-from gitpolytree.sets import lookup
+from gitpolytree.sets import describe, lookup, member_state, running_agents
 from gitpolytree.sets.context import Context
-from gitpolytree.sets.model import Member, Record
+from gitpolytree.sets.model import Health, Member, Record
 from gitpolytree.sets.repo_view import Base, RepoView, fetch_all
+from gitpolytree.sets.running_agents import AgentState
 from gitpolytree.sets.stored import Json
 
 
@@ -34,6 +35,17 @@ class SyncRequest(NamedTuple):
     dry_run: bool = False
 
 
+class LeftAlone(NamedTuple):
+    record: Record
+    reason: str
+
+
+class SyncedSets(NamedTuple):
+    synced: list[SyncResult]
+    left_alone: list[LeftAlone]
+    failure: PolyError | None
+
+
 def run(ctx: Context, request: SyncRequest) -> SyncResult:
     starts_something = request.dry_run or request.merge or request.onto or request.repos
     if request.step is not SyncStep.START and starts_something:
@@ -43,6 +55,7 @@ def run(ctx: Context, request: SyncRequest) -> SyncResult:
         )
 
     with changing_set(ctx, request.set, dry_run=request.dry_run) as record:
+        require_no_sandboxed_agent(record)
         if request.step is SyncStep.CONTINUE:
             return resuming.resume(ctx, record)
         if request.step is SyncStep.ABORT:
@@ -55,7 +68,7 @@ def _start(ctx: Context, record: Record, request: SyncRequest) -> SyncResult:
         # Read after the fetch, during which an agent may well have committed.
         state = planning.ready_state(record, member)
         new_base = new_bases.get(member.name)
-        return planning.plan_sync(record, state, merge=request.merge, new_base=new_base)
+        return planning.plan_pull_and_sync(record, state, merge=request.merge, new_base=new_base)
 
     named = lookup.members_named(record, request.repos)
     with on_failure("Nothing was changed."):
@@ -72,7 +85,7 @@ def _start(ctx: Context, record: Record, request: SyncRequest) -> SyncResult:
         if member.name in new_bases:
             remote = RepoView(ctx, member.repo, request.onto).base_remote
             record = record.with_members(member._replace(remote=remote or member.remote))
-    return syncing.start(ctx, record, moves, "sync")
+    return resuming.sync_after_pulls(ctx, syncing.start(ctx, record, moves, "sync"))
 
 
 def _new_bases(ctx: Context, record: Record, request: SyncRequest) -> dict[str, Base]:
@@ -92,5 +105,63 @@ def _new_bases(ctx: Context, record: Record, request: SyncRequest) -> dict[str, 
     return bases
 
 
+def run_on_many(ctx: Context, request: SyncRequest, team: str | None) -> SyncedSets:
+    """Sync every set, or a team's, that is clean and has no agent at work."""
+    if request.set or request.repos or request.onto or request.step is not SyncStep.START:
+        raise UsageError(
+            "--all and --team take no SET, -r, --onto, --continue or --abort",
+            "name one set instead",
+        )
+    records = lookup.team(ctx, team) if team else lookup.every_set(ctx).records
+    records.sort(key=lambda record: record.created)  # a stack's parent before its child
+
+    reasons = parallel.run_all(lambda record: _reason_to_leave(ctx, record), records, ctx.jobs)
+    left_alone = [LeftAlone(*pair) for pair in zip(records, reasons, strict=True) if pair[1]]
+    due = [record for record, reason in zip(records, reasons, strict=True) if not reason]
+    if request.fetch:
+        reading.all_fetched(ctx, due)
+
+    synced, failures = [], []
+    for record in due:
+        try:
+            synced.append(run(ctx, request._replace(set=record.name, fetch=False)))
+            failure = synced[-1].failure
+        except PolyError as error:
+            left_alone.append(LeftAlone(record, "it was refused"))
+            failure = error
+        if failure:
+            failures.append(failure.about(record.name))
+        if isinstance(failure, InterruptError):
+            break
+    return SyncedSets(synced, left_alone, combine(failures[::-1]) if failures else None)
+
+
+def _reason_to_leave(ctx: Context, record: Record) -> str:
+    """Empty if the set is to be synced."""
+    if ctx.store.is_changing(record.key):
+        return "it is incomplete"
+    for agent in running_agents.states(record):
+        if agent.state is not AgentState.DONE or record.was_sandboxed:
+            return f"{agent.name} is {agent.state} there"
+
+    for member in member_state.follow_renames(record).members:
+        state = member_state.read(record, member)
+        if state.health is not Health.OK:
+            return f"{member.name} is {state.health}"
+        if state.is_unfinished:
+            return f"{member.name} has an unfinished operation"
+        if state.changes.dirty:
+            return f"{member.name} has uncommitted changes"
+        if state.drifted:
+            return f"{member.name} is not on the set's branch"
+    return ""
+
+
 def as_json(result: SyncResult) -> Json:
     return syncing.as_json(result)
+
+
+def many_as_json(result: SyncedSets) -> Json:
+    sets = [as_json(each)["sets"][0] | {"skipped": None} for each in result.synced]
+    sets += [describe.a_set(each.record, skipped=each.reason) for each in result.left_alone]
+    return {"sets": sets}

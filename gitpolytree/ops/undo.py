@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 from gitpolytree import parallel, text
 from gitpolytree.access import reading
-from gitpolytree.access.changing import changing_set
+from gitpolytree.access.changing import changing_set, require_no_sandboxed_agent
 from gitpolytree.errors import NotFoundError, RefusedError, UsageError, on_failure
 from gitpolytree.git import commits, head, refs
 from gitpolytree.git.head import Operation
 from gitpolytree.history import returning
 from gitpolytree.history.returning import Return
-from gitpolytree.sets import describe, lookup
-from gitpolytree.sets.checkpoints import log, restoring, saving
+from gitpolytree.sets import describe, lookup, member_state
+from gitpolytree.sets.checkpoints import comparing, log, restoring, saving
 from gitpolytree.sets.checkpoints.log import Checkpoint
 from gitpolytree.sets.checkpoints.saving import Saved
 from gitpolytree.sets.checkpoints.snapshot import Snapshot
@@ -57,6 +57,7 @@ def list_checkpoints(ctx: Context, request: UndoRequest) -> CheckpointList:
 
 def run(ctx: Context, request: UndoRequest) -> UndoResult:
     with changing_set(ctx, request.set, dry_run=request.dry_run) as record:
+        require_no_sandboxed_agent(record)
         members = lookup.members_named(record, request.repos)
         with on_failure("Nothing was changed."):
             with log.lock(record):
@@ -121,9 +122,10 @@ def _plan(
         if head.operation_in(member.path) is Operation.BISECT:
             hint = f"end it first: {text.git_command(member.path, 'bisect', 'reset')}"
             raise RefusedError("a bisect is in progress", hint)
+        member_state.require_none_in_sandbox(record, member)
         present, target = now[member.name], targets[member]
         restoring.check(record, member, present, target)
-        return Return(member, target, restoring.paths_between(record, member, present, target))
+        return Return(member, target, comparing.paths_between(record, member, present, target))
 
     return parallel.run_all(plan_member, targets, ctx.jobs)
 
@@ -132,7 +134,7 @@ def _summary(record: Record, back: Return, now: Snapshot) -> UndoneMember:
     member, target = back.member, back.target
     pushed_count = 0
     if member.tracking_ref and now.own_tip and refs.commit_of(member.git, member.tracking_ref):
-        git = restoring.reading_git(record, member)
+        git = comparing.reading_git(record, member)
         kept = [target.own_tip or target.head, member.base]
         taken_back = commits.between(git, [now.own_tip], kept)
         unpushed = commits.between(git, [now.own_tip], [*kept, member.tracking_ref])
@@ -162,7 +164,7 @@ def _go_back(
 
     for each in returns:
         now = reached[each.name]
-        missed = restoring.paths_between(record, each.member, now, each.target) & {*each.paths}
+        missed = comparing.paths_between(record, each.member, now, each.target) & {*each.paths}
         if missed := missed - {*now.left_out, *each.target.left_out}:
             differing = text.listing(sorted(missed))
             ctx.events.warn(f"{each.name}: these are not as the checkpoint has them: {differing}")
@@ -170,7 +172,12 @@ def _go_back(
 
 
 def _checkpoint_json(checkpoint: Checkpoint) -> Json:
-    return {"id": checkpoint.id, "time": int(checkpoint.time), "reason": checkpoint.reason}
+    return {
+        "id": checkpoint.id,
+        "time": int(checkpoint.time),
+        "reason": checkpoint.reason,
+        "changes": checkpoint.changes,
+    }
 
 
 def list_as_json(result: CheckpointList) -> Json:

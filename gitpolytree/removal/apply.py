@@ -9,7 +9,7 @@ from gitpolytree.launch import preparing, sandbox_session
 from gitpolytree.launch.preparing import Hook
 from gitpolytree.removal import assess, items, plan, processes
 from gitpolytree.removal.plan import Removal
-from gitpolytree.sets import generated, journal, setup_state
+from gitpolytree.sets import generated, journal, lookup, setup_state
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Member, Record
 from gitpolytree.sets.trash import entry as entries
@@ -80,8 +80,11 @@ def _shut_down(ctx: Context, removal: Removal, *, force: bool) -> Removal:
         return removal
 
     # What a hook has written or committed is no reason to refuse. It goes to the trash too.
-    again = plan.plan(ctx, record, removal.members)
-    return again._replace(branch_deleted=again.branch_deleted & removal.branch_deleted)
+    record = ctx.store.with_trust(record)  # the hook may have been the first to run in a sandbox
+    again = plan.plan(ctx, record, lookup.members_named(record, [m.name for m in removal.members]))
+    tips = {found.name: found.tip for found in removal.checked}
+    unmoved = {found.name for found in again.checked if found.tip == tips[found.name]}
+    return again._replace(branch_deleted=removal.branch_deleted & unmoved)
 
 
 def _run_pre_remove(ctx: Context, removal: Removal, member: Member, *, force: bool) -> None:

@@ -9,7 +9,7 @@ from gitpolytree.git import commits, head, index, layout, refs, submodules
 from gitpolytree.git.handle import Git
 from gitpolytree.git.index import Index
 from gitpolytree.history import own_work
-from gitpolytree.history.own_work import Progress
+from gitpolytree.history.own_work_types import Progress
 from gitpolytree.sets import member_state
 from gitpolytree.sets.member_state import MemberState
 from gitpolytree.sets.model import Health, Member, Record

@@ -6,7 +6,7 @@ from enum import Enum, auto
 from gitpolytree import text
 from gitpolytree.git import commits, refs
 from gitpolytree.history import own_work
-from gitpolytree.history.own_work import Progress
+from gitpolytree.history.own_work_types import Progress
 from gitpolytree.removal.assess import Assessment
 from gitpolytree.removal.plan import Removal
 from gitpolytree.removal.verdicts import Verdict

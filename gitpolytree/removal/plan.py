@@ -6,7 +6,7 @@ from typing import NamedTuple
 from gitpolytree import files, parallel, text
 from gitpolytree.errors import RefusedError
 from gitpolytree.git import layout
-from gitpolytree.history.own_work import Progress
+from gitpolytree.history.own_work_types import Progress
 from gitpolytree.removal import assess, other_worktrees, processes, shared_hooks
 from gitpolytree.removal.assess import Assessment
 from gitpolytree.removal.other_worktrees import OtherWorktree
@@ -61,6 +61,7 @@ def plan(
     members: Sequence[Member],
     *,
     keep_branch: bool = False,
+    delete_branch: bool = False,
     members_only: bool = False,
 ) -> Removal:
     """The set goes with its last member, unless `members_only`."""
@@ -79,6 +80,9 @@ def plan(
 
     checked = parallel.run_all(check, members, ctx.jobs)
     spent = [found.name for found in checked if _has_a_spent_branch(found) and not keep_branch]
+    if delete_branch:
+        with_tips = (found.member for found in checked if found.tip)
+        spent = [member.name for member in with_tips if not member.is_base_branch(member.branch)]
     removal = Removal(record, whole, checked, others, fingerprints, [], frozenset(spent))
     return removal._replace(risks=_risks(ctx, removal))
 

@@ -10,7 +10,7 @@ from gitpolytree.config.repos import Repo
 from gitpolytree.config.settings import Config
 from gitpolytree.events import Events
 from gitpolytree.git import layout
-from gitpolytree.sets.model import Member
+from gitpolytree.sets.model import Member, Record
 from gitpolytree.sets.paths import enclosing_root, fold
 from gitpolytree.sets.store import Store
 from gitpolytree.sets.trust import Trust
@@ -26,13 +26,18 @@ class Context:
         self.events = events
         self._jobs = jobs
         self._repo_configs: dict[Repo, Config] = {}
-        self._warned: set[str] = set()
+        self._said: set[str] = set()
         self._held_locks: set[str] = set()
 
     def warn_once(self, text: str) -> None:
-        if text not in self._warned:
-            self._warned.add(text)
+        if text not in self._said:
+            self._said.add(text)
             self.events.warn(text)
+
+    def note_once(self, text: str) -> None:
+        if text not in self._said:
+            self._said.add(text)
+            self.events.note(text)
 
     def _read_config(self, cwd: str, repo_name: str | None = None) -> Config:
         config = Config(cwd, repo_name)
@@ -88,6 +93,10 @@ class Context:
     @property
     def network_jobs(self) -> int:
         return self.asked_jobs or _NETWORK_JOBS
+
+    def is_called_by_agent_of(self, record: Record) -> bool:
+        """Our subshell has the set's variables too, but a person types there."""
+        return os.environ.get("POLY_SET") == record.name and not self.events.interactive
 
     def holds_lock(self, key: str) -> bool:
         return fold(key) in self._held_locks

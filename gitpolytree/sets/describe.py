@@ -66,5 +66,5 @@ def worktree(state: MemberState) -> Json:
         "head": state.changes.head,
         "dirty": state.changes.dirty,
         **state.changes.counts(),
-        "operation": state.operation,
+        "operation": state.operation or state.sandbox_operation,
     }

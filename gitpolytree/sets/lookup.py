@@ -4,9 +4,14 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gitpolytree import files, text
+from gitpolytree import files, parallel, text
+from gitpolytree.config import repos
+from gitpolytree.config.repos import Repo
+from gitpolytree.config.settings import expand_path
+from gitpolytree.config.values import is_path_like
 from gitpolytree.errors import NotFoundError, PolyError, RefusedError, UsageError, suggest
-from gitpolytree.git import head, layout
+from gitpolytree.git import head, layout, refs
+from gitpolytree.git.handle import Git
 from gitpolytree.sets import discovery, journal, member_state
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Health, Member, Record
@@ -46,20 +51,24 @@ def every_set(ctx: Context) -> Found:
 
 def current(ctx: Context) -> Record | None:
     """The set that the user stands in."""
+    return _holding(ctx, ctx.cwd)
+
+
+def _holding(ctx: Context, path: str) -> Record | None:
     root = ctx.store.root
-    if ctx.cwd != root and files.is_within(ctx.cwd, root):
-        key = os.path.relpath(ctx.cwd, root).split("/")[0]
+    if path != root and files.is_within(path, root):
+        key = os.path.relpath(path, root).split("/")[0]
         if record := _load(ctx, key):
             return record
-    if layout.enclosing(ctx.cwd):
+    if layout.enclosing(path):
         for record in every_set(ctx).records:
-            if any(files.is_within(ctx.cwd, member.path) for member in record.members):
+            if any(files.is_within(path, member.path) for member in record.members):
                 return record
     return None
 
 
 def find(ctx: Context, word: str | None, *, exact: bool = False) -> Record:
-    """By name or branch and, unless `exact`, by a unique part of one. None is the current set."""
+    """By name, branch or path and, unless `exact`, by a part of a name. None is the current set."""
     if word is None:
         if record := current(ctx):
             return record
@@ -76,6 +85,8 @@ def find(ctx: Context, word: str | None, *, exact: bool = False) -> Record:
     if not matches:
         records += discovery.discover(ctx, records)
         matches = [record for record in records if record.name == word]
+    if not matches and (record := _at_path(ctx, word)):
+        return record
     if not matches and word and not exact:
         matches = [record for record in records if _has_part(record, word)]
 
@@ -83,10 +94,40 @@ def find(ctx: Context, word: str | None, *, exact: bool = False) -> Record:
         names = text.listing(record.name for record in matches)
         raise UsageError(f"'{word}' matches several sets: {names}", "give the whole name")
     if not matches:
-        otherwise = "`git poly list` shows the sets, `git poly restore --list` the removed ones"
-        hint = suggest(word, [record.name for record in records], otherwise)
-        raise NotFoundError(f"no set named '{word}'", hint)
+        raise NotFoundError(f"no set named '{word}'", _hint_for_unknown(ctx, word, records))
     return matches[0]
+
+
+def _at_path(ctx: Context, word: str) -> Record | None:
+    """A bare word such as `src` is a name, even if there happens to be such a folder here."""
+    if not is_path_like(word):
+        return None
+    path = os.path.realpath(expand_path(word, ctx.cwd))
+    return _holding(ctx, path) if os.path.lexists(path) else None
+
+
+def _hint_for_unknown(ctx: Context, word: str, records: Sequence[Record]) -> str:
+    lists = "`git poly list` shows the sets, and `git poly restore --list` the removed ones"
+    if not refs.is_branch_name(word):
+        return lists
+
+    def has_branch(repo: Repo) -> bool:
+        patterns = [f"refs/heads/{word}", f"refs/remotes/*/{word}"]
+        return bool(layout.git_dir(repo.path) and refs.read(Git.at(repo.path), patterns))
+
+    if any(parallel.for_each(has_branch, repos.known(ctx.config), ctx.jobs).done.values()):
+        return f"it is a branch; make a set of it: {text.command('new', word, '--existing')}"
+    otherwise = f"make it: {text.command('new', word)}\n{lists}"
+    return suggest(word, [record.name for record in records], otherwise)
+
+
+def set_or_team(ctx: Context, word: str | None, team_name: str | None) -> list[str | None]:
+    """The words for the sets that a command with both SET and --team is about."""
+    if not team_name:
+        return [word]
+    if word:
+        raise UsageError("--team and a set's name exclude each other", "give one of them")
+    return [record.name for record in team(ctx, team_name)]
 
 
 def _branches(record: Record) -> set[str]:

@@ -35,7 +35,12 @@ class MemberState(NamedTuple):
         """Whether it was switched away from the set's branch, or a reference onto a branch."""
         return self.branch != self.member.branch
 
+    @property
+    def is_unfinished(self) -> bool:
+        return bool(self.operation or self.sandbox_operation or self.changes.conflicted)
+
     def require_no_operation(self, hint: str = "finish it first") -> None:
+        _refuse_in_sandbox(self.sandbox_operation)
         if self.operation:
             raise RefusedError(f"a {self.operation} is in progress", hint)
 
@@ -61,6 +66,20 @@ class MemberState(NamedTuple):
         raise RefusedError(problem, f"go back first: {switch_back(member)}")
 
 
+def _in_sandbox(record: Record, member: Member) -> Operation | None:
+    return head.operation_by_files(record.paths.member(member.name).sandbox_git_dir)
+
+
+def _refuse_in_sandbox(operation: Operation | None) -> None:
+    if operation:
+        message = f"a {operation} is in progress in the sandbox"
+        raise RefusedError(message, "finish it there first: git poly link")
+
+
+def require_none_in_sandbox(record: Record, member: Member) -> None:
+    _refuse_in_sandbox(_in_sandbox(record, member))
+
+
 def switch_back(member: Member) -> str:
     """The command that ends a drift. Git would otherwise overwrite ignored files unasked."""
     target = member.branch or "--detach"
@@ -69,7 +88,7 @@ def switch_back(member: Member) -> str:
 
 def read(record: Record, member: Member, *, refresh_index: bool = False) -> MemberState:
     """`refresh_index` speeds up the next look, but could get in a running agent's way."""
-    in_sandbox = head.operation_by_files(record.paths.member(member.name).sandbox_git_dir)
+    in_sandbox = _in_sandbox(record, member)
     health = member.health()
     if health is not Health.OK:
         return MemberState.unknown(member, health)._replace(sandbox_operation=in_sandbox)

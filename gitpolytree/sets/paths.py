@@ -53,6 +53,7 @@ class MemberPaths:
         self.sandbox_submodules = f"{state}/box/submodules"
         self.rescued = f"{state}/rescued"  # edits that `sync --abort` copied out
         self.rewrites = f"{state}/rewrites.json"
+        self.own_work_cache = f"{state}/own-work.json"
         self.last_seen = f"{state}/last-seen.json"
         self.checkpoints = f"{state}/checkpoints"  # holds the three below
         self.checkpoint_files = f"{state}/checkpoints/files"
@@ -85,6 +86,11 @@ class SetPaths(NamedTuple):
     @property
     def stopped_sync(self) -> str:
         return join(self.state, "sync.json")
+
+    @property
+    def commit_message(self) -> str:
+        """What the user typed in an editor, until it is committed."""
+        return join(self.state, "COMMIT_EDITMSG")
 
     @property
     def last_used(self) -> str:

@@ -8,6 +8,7 @@ from gitpolytree.cli.render.columns import Cell, Style, Styled, visible
 from gitpolytree.history import pushing
 from gitpolytree.history.pushing import Push, PushAction
 from gitpolytree.ops import push
+from gitpolytree.ops.push import PushRequest, PushResult
 from gitpolytree.sets.context import Context
 
 _NOTHING_TO_SEND = {
@@ -25,6 +26,7 @@ _KINDS = {
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     flags.add_set(parser)
     flags.add_members(parser)
+    parser.add_argument("--team", metavar="TEAM", help="push each of this team's sets")
     parser.add_argument(
         "--allow-dirty", action="store_true", help="push although there are uncommitted changes"
     )
@@ -53,24 +55,34 @@ def run(args: argparse.Namespace, ctx: Context, console: Console) -> None:
         draft=args.draft,
         dry_run=args.dry_run,
     )
-    result = push.run(ctx, request)
+    if not args.team:
+        result = push.run(ctx, request)
+        console.report(push.as_json(result), _lines(console, request, result))
+        failure = result.failure
+    else:
+        results = push.run_on_team(ctx, request, args.team)
+        console.answer({"sets": [push.as_json(each)["sets"][0] for each in results.done.values()]})
+        for name, result in results.done.items():
+            console.report({}, [name, *_lines(console, request, result)])
+        failure = results.failure()
+    if failure:
+        raise failure
 
+
+def _lines(console: Console, request: PushRequest, result: PushResult) -> list[str]:
     rows: list[list[Cell]] = []
     leaving = []
     for each in result.pushes:
-        will_open = args.dry_run and args.pr and not each.is_skipped
+        will_open = request.dry_run and request.pr and not each.is_skipped
         then = "and open or link its pull request" if will_open else ""
-        rows.append([Styled(each.name, Style.BOLD), _outcome(each, dry_run=args.dry_run), then])
-        if each.leaving and (each.done or args.dry_run):
-            verb = "would leave" if args.dry_run else "have left"
+        rows.append([Styled(each.name, Style.BOLD), _outcome(each, dry_run=request.dry_run), then])
+        if each.leaving and (each.done or request.dry_run):
+            verb = "would leave" if request.dry_run else "have left"
             listed = pushing.with_authors(each.leaving)
             leaving.append(visible(f"{each.name}: these commits {verb} the remote:{listed}"))
 
     # Addresses stand on lines of their own, so that they are never wrapped.
-    lines = [*console.columns(rows, "  "), *leaving, *result.pull_urls.values()]
-    console.report(push.as_json(result), lines)
-    if result.failure:
-        raise result.failure
+    return [*console.columns(rows, "  "), *leaving, *result.pull_urls.values()]
 
 
 def _outcome(each: Push, *, dry_run: bool) -> Styled:

@@ -7,9 +7,10 @@ from gitpolytree.cli import flags, prompts
 from gitpolytree.cli.console import Console
 from gitpolytree.cli.render import removal as render
 from gitpolytree.cli.render.columns import Cell, Style, Styled, columns
-from gitpolytree.history.own_work import Progress
+from gitpolytree.history.own_work_types import Progress
 from gitpolytree.ops import rm
 from gitpolytree.removal.assess import Assessment
+from gitpolytree.removal.kept_branches import DroppedBranches
 from gitpolytree.removal.plan import Removal
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Record
@@ -35,6 +36,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="override the refusals; the work goes to the trash",
     )
+    parser.add_argument(
+        "--delete-branch",
+        action="store_true",
+        help="delete unmerged branches too; their commits go to the trash",
+    )
     flags.add_removal_flags(parser)
 
 
@@ -52,11 +58,14 @@ def run(args: argparse.Namespace, ctx: Context, console: Console) -> None:
         team=args.team,
         force=args.force,
         keep_branch=args.keep_branch,
+        delete_branch=args.delete_branch,
         dry_run=args.dry_run,
     )
     result = rm.run(ctx, request, approve, pick)
 
     console.answer(rm.as_json(result))
+    if result.dropped:
+        _show_dropped(console, result.dropped, dry_run=args.dry_run)
     render.show_verdicts(ctx, console, result.verdicts, dry_run=args.dry_run)
     for removal in result.removals:
         if len(result.removals) > 1:
@@ -89,6 +98,20 @@ def _show(console: Console, removal: Removal, *, dry_run: bool) -> None:
     if removal.checked and not dry_run:
         undo = text.command("restore", removal.record.name)
         console.note(f"{_subject(removal)} is in the trash; undo: {undo}")
+        open_names = {found.name for found in removal.checked if found.progress is Progress.OPEN}
+        if removal.whole and open_names - removal.branch_deleted:
+            drop = text.command("rm", "--delete-branch", removal.record.name)
+            console.note(f"To drop its unmerged branches into the trash too: {drop}")
+
+
+def _show_dropped(console: Console, dropped: DroppedBranches, *, dry_run: bool) -> None:
+    record, names = dropped
+    if not names:
+        console.report({}, [f"'{record.name}' is in the trash, and has no branch left."])
+        return
+    verb = "Would delete" if dry_run else "Deleted"
+    console.report({}, [f"{verb} the branch {record.branch} in {text.listing(names, 20)}."])
+    console.note(f"The trash has its commits; undo: {text.command('restore', record.name)}")
 
 
 def _subject(removal: Removal) -> str:
@@ -103,7 +126,8 @@ def _fate(removal: Removal, found: Assessment, *, done: bool) -> str:
     parts = []
     if found.name in removal.branch_deleted:
         deleted = "deleted" if done else "to be deleted"
-        parts.append(f"branch {member.branch} {deleted} ({found.progress})")
+        why = _why_kept(found) if found.progress is Progress.OPEN else found.progress
+        parts.append(f"branch {member.branch} {deleted} ({why})")
     elif found.tip:
         parts.append(f"branch {member.branch} kept ({_why_kept(found)})")
 

@@ -5,15 +5,18 @@ import argparse
 from gitpolytree import files, text
 from gitpolytree.cli import flags
 from gitpolytree.cli.console import Console
-from gitpolytree.cli.render.columns import Cell, Style, Styled
-from gitpolytree.forges.base import Pull
+from gitpolytree.cli.render import sets
+from gitpolytree.cli.render.columns import Cell, Style, Styled, visible
 from gitpolytree.git import refs
 from gitpolytree.git.head import Operation
 from gitpolytree.history.overview import MemberOverview
-from gitpolytree.history.own_work import Progress
+from gitpolytree.history.own_work_types import Progress
 from gitpolytree.history.pushed_branch import Relation
+from gitpolytree.history.set_overview import SetOverview
+from gitpolytree.ops import list as list_sets
 from gitpolytree.ops import status
-from gitpolytree.ops.status import StatusResult
+from gitpolytree.ops.status import MemberStatus, SetStatus
+from gitpolytree.sets import lookup
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Health
 
@@ -29,6 +32,7 @@ _REWRITTEN = {
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     flags.add_set(parser)
+    parser.add_argument("--team", metavar="TEAM", help="show each of this team's sets")
     parser.add_argument("--fetch", action="store_true", help="fetch the bases and branches first")
     parser.add_argument(
         "--pr", action="store_true", help="add each pull request's state and checks"
@@ -36,39 +40,66 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, ctx: Context, console: Console) -> None:
-    result = status.run(
-        ctx, status.StatusRequest(args.set, fetch=args.fetch, pull_requests=args.pr)
-    )
+    if not (args.set or args.team or lookup.current(ctx)):
+        everything = list_sets.ListRequest(fetch=args.fetch, pull_requests=args.pr)
+        sets.show(ctx, console, list_sets.run(ctx, everything))
+        return
+
+    request = status.StatusRequest(args.set, args.team, fetch=args.fetch, pull_requests=args.pr)
+    result = status.run(ctx, request)
     if args.json:
         console.answer(status.as_json(result))
     else:
-        console.long_answer(ctx.config.cwd, {}, _lines(console, result))
+        blocks = ["\n".join(_lines(console, each)) for each in result.sets]
+        console.long_answer(ctx.config.cwd, {}, "\n\n".join(blocks).split("\n"))
     if result.failure:
         raise result.failure
 
 
-def _lines(console: Console, result: StatusResult) -> list[str]:
-    record = result.record
+def _lines(console: Console, result: SetStatus) -> list[str]:
+    overview = result.overview
+    rows = [_row(overview, each.overview) for each in result.members]
+    facts = [f"  {visible(fact)}" for fact in _facts(result)]
+    warnings: list[list[Cell]] = [
+        [Styled(each.overview.member.name, Style.BOLD), Styled(warning, Style.YELLOW)]
+        for each in result.members
+        for warning in (*_history_warnings(each), *_file_warnings(each))
+    ]
+    tables = [*console.columns(rows, "  "), *facts, *console.columns(warnings, "! ")]
+    return [_title(overview), *tables, f"next: {overview.next_step}"]
+
+
+def _title(overview: SetOverview) -> str:
+    record = overview.record
     title = record.name
     if record.branch != record.name:
         title += f" on {record.branch}"
     title += f", in {files.shorten(record.shown_folder)}" if record.shown_folder else ", discovered"
-
-    rows = [_row(row, result.pulls.get(row.member.name)) for row in result.members]
-    warnings: list[list[Cell]] = [
-        [Styled(row.member.name, Style.BOLD), Styled(warning, Style.YELLOW)]
-        for row in result.members
-        for warning in _warnings(row)
-    ]
-    tables = [*console.columns(rows, "  "), *console.columns(warnings, "! ")]
-    return [title, *tables, f"next: {result.next_step}"]
+    if record.parent:
+        title += f", stacked on {record.parent}"
+    if record.was_sandboxed:
+        title += ", sandboxed"
+    return title
 
 
-def _row(row: MemberOverview, pull: Pull | None) -> list[Cell]:
+def _facts(result: SetStatus) -> list[str]:
+    facts = [sets.agent_words(agent) for agent in result.overview.agents]
+    for each in result.members:
+        name = each.overview.member.name
+        if uses := each.overview.wires.uses:
+            facts.append(f"{name} uses {text.listing((f'../{other}' for other in uses), 20)}")
+        if each.server:
+            answer = "answers" if each.server.serving else "does not answer"
+            facts.append(f"{name} {answer} at {each.server.url}")
+    return facts
+
+
+def _row(overview: SetOverview, row: MemberOverview) -> list[Cell]:
     name = Styled(row.member.name, Style.BOLD)
     if row.state.health is not Health.OK:
         return [name, Styled(row.state.health, Style.RED), "", "", ""]
-    return [name, _worktree(row), _against_base(row), _against_remote(row), _pull_request(pull)]
+    pull = sets.pull_words((overview.pulls or {}).get(row.member.name))
+    return [name, _worktree(row), _against_base(row), _against_remote(row), pull]
 
 
 def _worktree(row: MemberOverview) -> Styled:
@@ -107,38 +138,43 @@ def _against_remote(row: MemberOverview) -> str:
     return ", ".join(f"{number} {way}" for way, number in counts.items() if number) or "pushed"
 
 
-def _pull_request(pull: Pull | None) -> str:
-    if not pull:
-        return ""
-    checks = f", checks {pull.checks}" if pull.checks else ""
-    return f"#{pull.number} {pull.state}{checks}"
-
-
-def _warnings(row: MemberOverview) -> list[str]:
+def _history_warnings(member: MemberStatus) -> list[str]:
+    row = member.overview
     state, base = row.state, refs.short(row.member.base)
     found = []
     if state.drifted:
         where = f"on {state.branch}" if state.branch else "detached"
         found.append(f"drifted: {where}, not {row.member.branch or 'detached'}")
+    if state.sandbox_operation:
+        found.append(f"a {state.sandbox_operation} is in progress in the sandbox")
+    if member.side_branches:
+        branches = text.listing(member.side_branches)
+        found.append(f"commits from the sandbox are on {branches}, and not on the set's branch")
+
     if state.changes.conflicted:
         found.append(f"conflicts in {text.listing(state.changes.conflicted)}")
     elif row.conflicts and not state.operation:
         found.append(f"will conflict with its base in {text.listing(row.conflicts)}")
-
     if row.work.base_is_gone:
         found.append(f"its base {base} is gone, and was not merged")
     elif row.has_purged_commits:
         dropped = text.count(len(row.work.dropped), "commit")
         found.append(f"builds on {dropped} that {base} has dropped or rewritten")
+    return found
+
+
+def _file_warnings(member: MemberStatus) -> list[str]:
+    row = member.overview
+    found = [*row.wires.problems, *member.outdated_builds]
     if row.nested_repos:
         found.append(f"{text.listing(row.nested_repos)} is a nested repo, which git leaves out")
     if row.exposed:
         found.append(f"{text.listing(row.exposed)} may be secret, and is not ignored")
 
-    for overlap in row.overlaps[:_MOST_OVERLAPS]:
+    for overlap in member.overlaps[:_MOST_OVERLAPS]:
         found.append(f"the set {overlap.set_name} also changes {text.listing(overlap.paths, 3)}")
-    if len(row.overlaps) > _MOST_OVERLAPS:
-        found.append(f"and so do {len(row.overlaps) - _MOST_OVERLAPS} more sets")
+    if more := len(member.overlaps[_MOST_OVERLAPS:]):
+        found.append(f"and so {'does' if more == 1 else 'do'} {text.count(more, 'more set')}")
     if row.stale:
-        found.append("its set-up is stale; the next link installs")
+        found.append("not installed, or out of date; the next link installs")
     return found

@@ -31,7 +31,10 @@ def _show_list(ctx: Context, console: Console, result: CheckpointList) -> None:
     rows: list[list[Cell]] = []
     for checkpoint in result.checkpoints:
         age = Styled(text.age(time.time() - checkpoint.time), Style.DIM)
-        rows.append([Styled(checkpoint.id, Style.BOLD), age, f"before {checkpoint.reason}"])
+        changes = f"{text.count(checkpoint.changes, 'file')} changed"
+        rows.append(
+            [Styled(checkpoint.id, Style.BOLD), age, changes, f"before {checkpoint.reason}"]
+        )
     console.long_answer(ctx.config.cwd, undo.list_as_json(result), console.columns(rows))
     if not rows:
         console.note("There are no checkpoints yet. One is taken before each sync and launch.")

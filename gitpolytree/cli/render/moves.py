@@ -13,15 +13,19 @@ _DONE = {Action.REBASE: "rebased on", Action.MERGE: "merged", Action.CHECKOUT: "
 
 def report(console: Console, result: SyncResult, *, dry_run: bool) -> None:
     """Raises if any member did not finish."""
+    console.report(syncing.as_json(result), lines(console, result, dry_run=dry_run))
+    if result.failure:
+        raise result.failure
+
+
+def lines(console: Console, result: SyncResult, *, dry_run: bool) -> list[str]:
     rows: list[list[Cell]] = []
     remarks = []
     for move in result.moves:
         rows.append([Styled(move.name, Style.BOLD), _outcome(result, move, dry_run=dry_run)])
         if dry_run or not move.is_due or move.name in result.conflicts:
             remarks += [visible(f"{move.name}: {remark}") for remark in move.remarks]
-    console.report(syncing.as_json(result), [*console.columns(rows, "  "), *remarks])
-    if result.failure:
-        raise result.failure
+    return [*console.columns(rows, "  "), *remarks]
 
 
 def _outcome(result: SyncResult, move: Move, *, dry_run: bool) -> Styled:
@@ -35,7 +39,8 @@ def _outcome(result: SyncResult, move: Move, *, dry_run: bool) -> Styled:
     if move.is_pull and move.start == move.before:
         action = Action.CHECKOUT  # it has no commits of its own to carry along
     if dry_run:
-        return Styled(f"would {_PLANNED[action]} {onto} {move.onto[:7]}", Style.GREEN)
+        then = f", then sync with {refs.short(move.then.onto_ref)}" if move.then else ""
+        return Styled(f"would {_PLANNED[action]} {onto} {move.onto[:7]}{then}", Style.GREEN)
     if move.after:
         return Styled(f"{_DONE[action]} {onto} {move.onto[:7]}", Style.GREEN)
     return Styled("conflict" if move.name in result.conflicts else "not done", Style.RED)

@@ -23,6 +23,7 @@ class Checkpoint(NamedTuple):
     time: float
     reason: str  # the command that it was taken before
     previous: str | None
+    changes: int  # how many files differ from the previous one
     stopped_sync: str  # the content of the set's sync file, if it had one
 
 
@@ -59,6 +60,7 @@ def read(record: Record, checkpoint_id: str) -> Checkpoint | None:
             time=fields.time("time"),
             reason=fields.get("reason", str),
             previous=fields.optional("previous", str),
+            changes=fields.get("changes", int),
             stopped_sync=fields.get("stopped_sync", str),
         )
 
@@ -97,6 +99,7 @@ def add(record: Record, checkpoint: Checkpoint, snapshots: dict[str, Snapshot]) 
         "time": checkpoint.time,
         "reason": checkpoint.reason,
         "previous": checkpoint.previous,
+        "changes": checkpoint.changes,
         "stopped_sync": checkpoint.stopped_sync,
     }
     stored.write(_file(record.paths.checkpoints, checkpoint.id), data)

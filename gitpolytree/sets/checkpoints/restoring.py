@@ -16,18 +16,12 @@ from gitpolytree.git import head, index, objects, refs, restore, trees, worktree
 from gitpolytree.git.handle import REWRITING, Git
 from gitpolytree.git.trees import TreeEntry
 from gitpolytree.sets import readonly
+from gitpolytree.sets.checkpoints.comparing import reading_git
 from gitpolytree.sets.checkpoints.contents import Contents
 from gitpolytree.sets.checkpoints.snapshot import SavedFile, Snapshot
 from gitpolytree.sets.model import Member, Record
 
 _WHY = "reset: git poly went back"
-
-
-def reading_git(record: Record, member: Member) -> Git:
-    """A handle that also finds the commits which only checkpoints still have."""
-    folder = record.paths.member(member.name).checkpoint_objects
-    git = member.git.without_hooks()
-    return git.borrowing(folder) if os.path.isdir(folder) else git
 
 
 def _writing_git(member: Member) -> Git:
@@ -47,19 +41,6 @@ def check(record: Record, member: Member, now: Snapshot, target: Snapshot) -> No
         if holder and not os.path.samefile(holder, member.path):
             message = f"the branch '{member.branch}' is checked out at {files.shorten(holder)}"
             raise RefusedError(message, "switch that worktree to another branch")
-
-
-def paths_between(record: Record, member: Member, now: Snapshot, target: Snapshot) -> set[str]:
-    """The paths whose files may differ between the two."""
-    paths = set(trees.changes(reading_git(record, member), now.head, target.head))
-    for path in (*now.staged, *target.staged):
-        if now.staged.get(path) != target.staged.get(path):
-            paths.add(path)
-    for path in (*now.files, *target.files):
-        in_both = path in now.files and path in target.files
-        if not in_both or now.files[path] != target.files[path]:
-            paths.add(path)
-    return paths
 
 
 def go_to(

@@ -2,13 +2,15 @@
 
 import os
 import time
+from contextlib import suppress
 from typing import NamedTuple
 
 from gitpolytree import files, parallel
 from gitpolytree.errors import PolyError
 from gitpolytree.git import head, index, refs, restore, status
+from gitpolytree.git.handle import GitError
 from gitpolytree.git.status import Changes
-from gitpolytree.sets.checkpoints import choosing, expiry, log
+from gitpolytree.sets.checkpoints import choosing, comparing, expiry, log
 from gitpolytree.sets.checkpoints.choosing import Choice
 from gitpolytree.sets.checkpoints.contents import Contents
 from gitpolytree.sets.checkpoints.log import Checkpoint, Position
@@ -48,13 +50,33 @@ def _take(ctx: Context, record: Record, reason: str, *, becomes_current: bool) -
             return Saved(current.id, snapshots)
 
         number = position.highest + 1
-        checkpoint = Checkpoint(str(number), time.time(), reason, position.current, stopped_sync)
+        checkpoint = Checkpoint(
+            id=str(number),
+            time=time.time(),
+            reason=reason,
+            previous=position.current,
+            changes=_count_changes(record, current, snapshots),
+            stopped_sync=stopped_sync,
+        )
         log.add(record, checkpoint, snapshots)
         if becomes_current or not current:
             log.set_position(record, Position(checkpoint.id, number, after_undo={}))
         else:
             log.set_position(record, position._replace(highest=number))
         return Saved(checkpoint.id, snapshots)
+
+
+def _count_changes(
+    record: Record, previous: Checkpoint | None, snapshots: dict[str, Snapshot]
+) -> int:
+    count = 0
+    for member in record.members:
+        if now := snapshots.get(member.name):
+            then = log.snapshot_of(record, member, previous.id) if previous else None
+            with suppress(GitError):  # it is only shown, and an old commit may be gone
+                paths = comparing.paths_between(record, member, now, then or now.clean_at(now.head))
+                count += len(paths)
+    return count
 
 
 def _holds(
@@ -80,7 +102,7 @@ def _snapshot(record: Record, member: Member) -> Snapshot:
         raise PolyError("its branch has no commits", "commit there first, or switch back")
 
     own_ref = f"refs/heads/{member.branch}"
-    known = refs.read(member.clone_git, [own_ref, member.default_branch or own_ref])
+    known = refs.exactly(member.clone_git, [own_ref, member.default_branch or own_ref])
     entries = contents.read_index()
     saved_files, left_out = _save_files(member, contents, changes, entries)
 
