@@ -265,6 +265,23 @@ def replace(argv: Sequence[str], cwd: str | None = None, env: Env | None = None)
         os.execvpe(argv[0], list(argv), environment(changes))
 
 
+def start(launch: Launch, changes: Env, *, output: IO[bytes], stdin: int | None = None) -> Child:
+    """Start a program in a session of its own. The caller waits for it, or ends it.
+
+    `changes` are made to the environment before the launch's own.
+    """
+    with _starting(launch.argv, launch.cwd):
+        return subprocess.Popen(
+            launch.argv,
+            cwd=launch.cwd,
+            env=environment({**changes, "PWD": launch.cwd, **launch.env}, launch.inherit),
+            stdin=subprocess.DEVNULL if stdin is None else stdin,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+        )
+
+
 def detach(argv: Sequence[str], cwd: str = "/", errors: IO[bytes] | None = None) -> Child:
     """Start a program that may outlive us."""
     with _starting(argv, cwd):

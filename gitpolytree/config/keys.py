@@ -105,7 +105,8 @@ GENERAL = (
     Key("image", "A ready container image, used instead of a template."),
     Key(
         "allowHost",
-        "HOST, *.DOMAIN or HOST:PORT that poly.network=allow lets through.",
+        "localhost:PORT that a sandbox may reach; with poly.network=allow also HOST, *.DOMAIN or "
+        "HOST:PORT.",
         repeats=True,
     ),
     Key(
@@ -114,14 +115,28 @@ GENERAL = (
         ValueKind.PATH,
         repeats=True,
     ),
+    Key(
+        "sandboxTokens",
+        "Give a sandbox the tokens of your package registries too.",
+        ValueKind.BOOL,
+        default="false",
+    ),
 )
 
 # Each of these is set for every repo as poly.KEY, or for one as poly.repo.NAME.KEY.
 PER_REPO = (
     Key("url", "Where init --from clones the repo from."),
     Key("base", "Where new branches start. Without it, the remote's default branch."),
-    Key("remote", "The remote to fetch from. Without it, origin or the only one."),
-    Key("pushRemote", "The remote to push to. Without it, remote.pushDefault or the above."),
+    Key(
+        "remote",
+        "The remote to fetch from. Without it, the one that gh repo fork marked, or else origin or "
+        "the only one.",
+    ),
+    Key(
+        "pushRemote",
+        "The remote to push to. Without it, remote.pushDefault, or origin in a fork, or else the "
+        "above.",
+    ),
     Key(
         "forge",
         "Which program opens pull requests. Without it, judged by the URL.",

@@ -18,7 +18,9 @@ from gitpolytree.history import last_seen, merged, own_work_cache
 from gitpolytree.history.own_work_types import OwnWork, Progress
 from gitpolytree.sets.model import Member, Origin, Record
 
-_MAKES_A_COMMIT = re.compile(r"commit|cherry-pick|revert|am\b|(rebase|pull).*\(finish\)")
+_MAKES_A_COMMIT = re.compile(
+    r"commit|cherry-pick|revert|am\b|(rebase|pull).*\(finish\)|branch: Created from the clone$"
+)
 _ONLY_ADDS = re.compile(r"commit(?! \(amend\))|.*[Ff]ast-forward$")
 _REPLACEMENT = re.compile(r"Take \S+ in place of the commits up to [0-9a-f]{7}")
 
@@ -135,7 +137,7 @@ def replacement_message(ref: str, old: str) -> str:
 
 def _replaced_by_merges(git: Git, some: Sequence[Commit]) -> set[str]:
     """The commits that are only still in the history, since such a merge took their place."""
-    replaced = set()
+    replaced: set[str] = set()
     for commit in some:
         if len(commit.parents) == 2 and _REPLACEMENT.fullmatch(commit.subject):
             new, old = commit.parents

@@ -11,7 +11,6 @@ from gitpolytree.history.overlaps import Overlap
 from gitpolytree.history.overview import MemberOverview
 from gitpolytree.history.own_work_types import Progress
 from gitpolytree.history.set_overview import SetOverview
-from gitpolytree.launch import collect
 from gitpolytree.sets import describe, lookup, servers, wires
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Health, Record
@@ -68,7 +67,6 @@ def _with_details(ctx: Context, overview: SetOverview, every_set: Sequence[Recor
             row,
             overlaps=overlaps.find(row, others),
             outdated_builds=wires.outdated_builds(record, row.member),
-            side_branches=collect.side_branches(record, row.member),
             server=servers.of_member(record, row.member),
         )
 

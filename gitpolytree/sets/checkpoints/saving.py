@@ -91,11 +91,11 @@ def _holds(
 def look(ctx: Context, record: Record) -> dict[str, Snapshot]:
     """Each working member as it is now, with its content saved. The caller holds `log.lock`."""
     members = [member for member in record.members if member.health() is Health.OK]
-    results = parallel.for_each(lambda member: _snapshot(record, member), members, ctx.jobs)
+    results = parallel.for_each(lambda member: snapshot_of(record, member), members, ctx.jobs)
     return results.require_all()
 
 
-def _snapshot(record: Record, member: Member) -> Snapshot:
+def snapshot_of(record: Record, member: Member) -> Snapshot:
     contents = Contents(record, member)
     changes = status.every_change(member.git)
     if not changes.head:
