@@ -199,7 +199,7 @@ def require_complete(ctx: Context, record: Record) -> None:
     unfinished = journal.read(ctx.store, record.key)
     if not unfinished:
         return
-    if isinstance(unfinished, journal.Syncing | journal.Returning | journal.Renaming):
+    if not isinstance(unfinished, journal.Creating | journal.Removing | journal.Restoring):
         hint = "wait for it; or, if it was cut short, clear up: git poly doctor --fix"
     else:
         repair, clear = text.command("new", record.name), text.command("rm", record.name)
