@@ -51,7 +51,7 @@ class Direct(Events):
         return prune.run(self.ctx, prune.PruneRequest(**request), lambda _: True).verdicts
 
     def status(self, name, **request):
-        return status.run(self.ctx, status.StatusRequest(name, **request))
+        return status.run(self.ctx, status.StatusRequest(name, **request)).sets[0].overview
 
     def commit(self, name, message, **request):
         return commit.run(self.ctx, commit.CommitRequest(name, message, **request))
@@ -80,7 +80,7 @@ class Direct(Events):
 
     def sets(self):
         listed = list_sets.run(self.ctx, list_sets.ListRequest()).sets
-        return {each.record.name: each for each in listed}
+        return {each.overview.record.name: each.overview for each in listed}
 
     def trash(self):
         return entry.in_trash(self.ctx.store).entries
