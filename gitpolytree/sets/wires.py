@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from os.path import join
 from typing import NamedTuple
 
@@ -63,10 +63,10 @@ def read(record: Record, member: Member) -> Wires:
 
     found = stored.read_cache(_paths(record, member).wires, build)
     if found.uses and _has_changed(found):
-        link = text.command("link", record.name, "--no-launch")
+        again = text.command("new", record.name, "--no-launch")
         doubt = (
             f"{member.name} may no longer use {text.listing(found.uses)}, "
-            f"because its dependencies have changed; wire it again: {link}"
+            f"because its dependencies have changed; wire it again: {again}"
         )
         return found._replace(problems=[*found.problems, doubt])
     return found
@@ -109,19 +109,28 @@ def is_due(record: Record, member: Member) -> bool:
 
 
 def libraries_first(record: Record) -> list[Member]:
-    """The writable members, each after those that it depends on, and otherwise in their order."""
-    waiting = {member: read(record, member) for member in record.writable}
+    """The writable members in the order that their last wiring found."""
+    found = {member.name: read(record, member) for member in record.writable}
+    needs = {name: wires.needs for name, wires in found.items()}
+    to_run = {name: wires.needs_to_run for name, wires in found.items()}
+    return in_order(record.writable, needs, to_run)
+
+
+def in_order(
+    members: Sequence[Member],
+    needs: Mapping[str, Collection[str]],
+    needs_to_run: Mapping[str, Collection[str]],
+) -> list[Member]:
+    """Each member after those that it depends on, and otherwise as they were."""
+    waiting = {member.name: member for member in members}
     ordered = []
     while waiting:
-        names = {member.name for member in waiting}
-        free = [member for member in waiting if names.isdisjoint(waiting[member].needs)]
+        free = [name for name in waiting if waiting.keys().isdisjoint(needs[name])]
         # A library's tests may use the app. In such a circle, what it needs to run decides.
-        runnable = [member for member in waiting if names.isdisjoint(waiting[member].needs_to_run)]
-        wanted = {name for wires in waiting.values() for name in wires.needs}
-        in_circle = [member for member in (*runnable, *waiting) if member.name in wanted]
-        chosen = (free or in_circle)[0]
-        ordered.append(chosen)
-        del waiting[chosen]
+        runnable = [name for name in waiting if waiting.keys().isdisjoint(needs_to_run[name])]
+        wanted = {library for name in waiting for library in needs[name]}
+        in_circle = [name for name in (*runnable, *waiting) if name in wanted]
+        ordered.append(waiting.pop((free or in_circle)[0]))
     return ordered
 
 
@@ -181,10 +190,10 @@ def outdated_builds(record: Record, member: Member) -> list[str]:
         return []
     if not any(member.name in read(record, other).uses for other in record.writable):
         return []
-    link = text.command("link", record.name, "--no-launch")
+    again = text.command("new", record.name, "--no-launch")
     return [
         f"the build of {join(member.name, build.folder).rstrip('/')} is older than its sources; "
-        f"build it again: {link}"
+        f"build it again: {again}"
         for build in builds
         if is_outdated(member, build)
     ]

@@ -1,0 +1,156 @@
+"""Building the libraries whose siblings use their output and not their sources."""
+
+import os
+import shlex
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from os.path import basename, join
+from typing import NamedTuple
+
+from gitpolytree import files, text
+from gitpolytree.errors import PolyError
+from gitpolytree.git import excludes, listing, status
+from gitpolytree.provision.installers import Language
+from gitpolytree.provision.wiring import lockfiles, manifests, node_peers
+from gitpolytree.provision.wiring.packages import Package, table
+from gitpolytree.provision.wiring.work import Work
+from gitpolytree.sets import dependency_folders, wires
+from gitpolytree.sets.model import Member
+from gitpolytree.sets.wires import Build
+
+_OFF = ("off", "false", "no", "none")
+_SCRIPTS = ("build", "prepack")
+_TOOLS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
+
+
+class Step(NamedTuple):
+    folder: str  # in the member
+    command: str
+
+
+def build(work: Work, member: Member, libraries: Sequence[Package], own_command: str) -> bool:
+    """Build what is missing or too old of a member's packages. Says whether anything ran."""
+    paths = work.record.paths.member(member.name)
+    last = {Step(each.folder, each.command): each for each in wires.read_builds(paths)}
+    steps = _steps(work, libraries, own_command)
+    done = {step: last[step] for step in steps if step in last}
+    has_run = False
+    try:
+        for step in steps:
+            # A later step may bundle the output of an earlier one.
+            if has_run or step not in done or wires.is_outdated(member, done[step]):
+                done[step] = _run(work, member, step, done.get(step))
+                has_run = True
+    except PolyError as error:
+        work.failed(member, f"{member.name} is not built for its siblings", error)
+    if done != last:
+        wires.write_builds(paths, list(done.values()))
+    return has_run
+
+
+def _steps(work: Work, libraries: Sequence[Package], own_command: str) -> list[Step]:
+    if not libraries or own_command.lower() in _OFF:
+        return []
+    if own_command:
+        return [Step("", own_command)]
+    steps = []
+    for library in libraries:
+        if library.language is Language.NODE:
+            for package in node_peers.with_its_workspace(work, library):
+                if _has_generated_entry(package) and (step := _own_script(package)):
+                    steps.append(step)
+    return list(dict.fromkeys(steps))
+
+
+def _strings_in(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings_in(item)
+
+
+def _entries(package: Package) -> list[str]:
+    """The paths that an import can lead to. Each may lack its ending, or stop at a `*`."""
+    content = manifests.json_in(package.file)
+    named = [content.get(key) for key in ("main", "module", "types", "exports", "bin")]
+    paths = [os.path.normpath(path.partition("*")[0]) for path in _strings_in(named)]
+    return [path for path in paths or ["index"] if path != "."]
+
+
+def _has_generated_entry(package: Package) -> bool:
+    sources = listing.unignored_files(package.member.git, package.folder)
+
+    def is_a_source(entry: str) -> bool:
+        path = join(package.folder, entry)
+        endings = ("", ".js", ".json", ".d.ts")
+        is_a_file = any(path + ending in sources for ending in endings)
+        return is_a_file or any(source.startswith(f"{path}/") for source in sources)
+
+    return not all(is_a_source(entry) for entry in _entries(package))
+
+
+def _own_script(package: Package) -> Step | None:
+    """The package's, or else that of its workspace's root."""
+    tool = _TOOLS.get(basename(lockfiles.of(package) or ""), "npm")
+    for folder in package.folders_upward():
+        scripts = table(manifests.json_in(join(folder, "package.json")), "scripts")
+        if name := next((name for name in _SCRIPTS if name in scripts), None):
+            inside = folder.removeprefix(package.member.path).lstrip("/")
+            return Step(inside, shlex.join([tool, "run", name]))
+    return None
+
+
+def _run(work: Work, member: Member, step: Step, last: Build | None) -> Build:
+    folder = join(member.path, step.folder)
+    changed_before = status.every_change(member.git)
+    before = _stamps(member, folder)
+    try:
+        # pnpm would otherwise see our links, and install again before it runs a script.
+        argv = ["sh", "-c", step.command]
+        work.run(member, "build", argv, folder, pnpm_config_verify_deps_before_run="false")
+    finally:
+        changed = status.every_change(member.git)
+        made = sorted(set(changed.untracked) - set(changed_before.untracked))
+        after = _stamps(member, folder)
+        written = {path: stamp for path, stamp in after.items() if before.get(path) != stamp}
+        _hide(member, [path for path in made if path in written], before)
+
+    if edited := sorted(set(changed.modified) - set(changed_before.modified)):
+        events = work.runners[member.name].events
+        events.warn(f"{member.name}: its build changed {text.listing(edited)}, which git tracks")
+    sources = wires.sources_of(member, step.folder)
+    # A build may skip an output that is up to date.
+    earlier = last.outputs if last else {}
+    outputs = {path: stamp for path, stamp in earlier.items() if after.get(path) == stamp} | written
+    outputs = {path: outputs[path] for path in outputs.keys() - set(sources)}
+    return Build(step.folder, step.command, files.digest(*sources), time.time(), outputs)
+
+
+def _stamps(member: Member, folder: str) -> dict[str, str]:
+    """Of each file below the folder, apart from dependencies and caches."""
+
+    def is_ordinary(path: str) -> bool:
+        return not dependency_folders.is_dependency_or_cache(join(folder, path))
+
+    return {
+        os.path.relpath(entry.path, member.path): wires.stamp(entry.path)
+        for _, entry in files.walk(folder, is_ordinary)
+        if not entry.is_dir(follow_symlinks=False)
+    }
+
+
+def _hide(member: Member, made: Sequence[str], before: Mapping[str, str]) -> None:
+    """Keep the output that the repo does not ignore out of `git status`."""
+    if new := [path for path in made if path not in before]:
+        excludes.add(member.clone, member.path, new)
+
+
+def missing_entry(package: Package) -> str | None:
+    """The file that a Node package's `main` or `exports` names, if none of them is there."""
+    entries = _entries(package)
+    for entry in entries:
+        path = join(package.path, entry)
+        if any(os.path.exists(path + ending) for ending in ("", ".js", ".json", ".d.ts")):
+            return None
+    return entries[0] if entries and entries != ["index"] else None

@@ -1,0 +1,136 @@
+"""What landing a set has to know: its order, and who still pins a library from before the change.
+
+This reads the manifests as they are now, so it also holds for a set that was never wired.
+"""
+
+import re
+from os.path import join, relpath
+from typing import NamedTuple
+
+from gitpolytree.git import commits, refs, trees
+from gitpolytree.provision.installers import Language
+from gitpolytree.provision.wiring import lockfiles, manifests, matching, ranges
+from gitpolytree.provision.wiring.lockfiles import Locked
+from gitpolytree.provision.wiring.matching import Need, Providers
+from gitpolytree.provision.wiring.packages import Package, Purpose
+from gitpolytree.sets import wires
+from gitpolytree.sets.model import Health, Member, Record
+
+
+class OldPin(NamedTuple):
+    library: str  # a member's name
+    sentence: str
+
+
+def _needs(record: Record) -> list[Need]:
+    packages = []
+    for member in record.writable:
+        if member.health() is Health.OK:
+            packages += manifests.read_all(member, manifests.find(member))[0]
+    providers = Providers(packages)
+    found = []
+    for package in packages:
+        locked = matching.locked_here(package, providers)
+        found += matching.needs_of(package, providers, locked)
+    return found
+
+
+def _in_order(record: Record, needs: list[Need]) -> list[Member]:
+    libraries: dict[str, set[str]] = {member.name: set() for member in record.writable}
+    to_run: dict[str, set[str]] = {member.name: set() for member in record.writable}
+    for need in needs:
+        libraries[need.dependent.member.name].add(need.library.member.name)
+        if need.purpose in (Purpose.RUNNING, Purpose.PEER):
+            to_run[need.dependent.member.name].add(need.library.member.name)
+    return wires.in_order(record.writable, libraries, to_run)
+
+
+def libraries_first(record: Record) -> list[Member]:
+    return _in_order(record, _needs(record))
+
+
+def old_pins(record: Record, member: Member) -> list[OldPin]:
+    """Only for a library that the set has changed, and that lands before the member."""
+    needs = _needs(record)
+    order = [each.name for each in _in_order(record, needs)]
+    earlier = order[: order.index(member.name)] if member.name in order else []
+    found = []
+    for need in needs:
+        library = need.library
+        is_its_own = need.dependent.member.name == member.name and need.is_direct
+        if is_its_own and library.member.name in earlier and (sentence := _why_old(need)):
+            found.append(OldPin(library.member.name, sentence))
+    return list(dict.fromkeys(found))
+
+
+def _start_of_work(library: Package) -> str | None:
+    """Where the set's work on the library starts, if it has changed this package."""
+    member = library.member
+    start = commits.merge_base(member.git, member.base_commit or member.first_commit, "HEAD")
+    return start if start and _has_changed_since(library, start) else None
+
+
+def _has_changed_since(library: Package, commit: str) -> bool:
+    return bool(trees.changes(library.member.git, commit, "HEAD", f":(literal){library.folder}"))
+
+
+def _why_old(need: Need) -> str | None:
+    dependent, library = need.dependent, need.library
+    start = _start_of_work(library)
+    if not start:
+        return None
+
+    def sentence(file: str, pinned: str, target: str) -> str:
+        where = join(dependent.member.name, relpath(file, dependent.member.path))
+        return f"{where} pins {library.name} {pinned}; bump it to {target}"
+
+    version = library.manifest.version
+    with_the_change = f"that has the change to {library.member.name}"
+    if ranges.excludes(library.language, need.wanted, version):
+        return sentence(dependent.file, need.wanted, version)
+
+    file, locked = _pin(need)
+    if locked.commit:
+        if not _predates_the_change(library, locked.commit):
+            return None
+        return sentence(file, f"at {locked.commit[:7]}", f"a commit {with_the_change}")
+    if not locked.version or not _is_old_release(library, locked.version, start):
+        return None
+    if version and manifests.version_at(library, start) != version:
+        return sentence(file, locked.version, version)
+    return sentence(file, locked.version, f"a release {with_the_change}")
+
+
+def _pin(need: Need) -> tuple[str, Locked]:
+    """The file that decides which version is installed, and what it says."""
+    dependent, name = need.dependent, need.library.name
+    if dependent.language is Language.GO:
+        for line in manifests.go_directives(dependent.file, "replace"):
+            if line[0] == name and line[-1].startswith((".", "/")):
+                return dependent.file, Locked("", "")
+        pseudo_version = re.search(r"\d{14}-([0-9a-f]{12})", need.wanted)
+        return dependent.file, Locked(need.wanted, pseudo_version[1] if pseudo_version else "")
+    if locked := lockfiles.entries(dependent, [name]).get(name):
+        return lockfiles.of(dependent) or "", locked
+    equals = "=" if dependent.language is Language.RUST else "=*"
+    exact = re.fullmatch(rf"{equals}(\d+(\.\d+)+)", need.wanted)
+    return dependent.file, Locked(exact[1] if exact else "", lockfiles.commit_in(need.wanted))
+
+
+def _predates_the_change(library: Package, revision: str) -> bool:
+    """A commit that the library's branch does not have is a later one, such as its squash."""
+    git = library.member.git
+    commit = refs.commit_of(git, revision)
+    if not commit or not commits.is_ancestor(git, commit, "HEAD"):
+        return False
+    return _has_changed_since(library, commit)
+
+
+def _is_old_release(library: Package, locked: str, start: str) -> bool:
+    version = library.manifest.version
+    if not version:  # it comes from a tag
+        tags = (locked, f"v{locked}", join(library.folder, locked))
+        return any(_predates_the_change(library, f"refs/tags/{tag}") for tag in tags)
+    if locked == version:
+        return manifests.version_at(library, start) == version
+    return ranges.is_older(locked, version)
