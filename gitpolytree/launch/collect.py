@@ -6,8 +6,9 @@ Every command that looks at a set imports this, so it keeps clear of the agents 
 import os
 
 from gitpolytree import parallel
-from gitpolytree.sandboxes import collecting
-from gitpolytree.sets import running_agents
+from gitpolytree.git import commits, refs
+from gitpolytree.sandboxes import agreement, collecting
+from gitpolytree.sets import sandbox_state
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Health, Member, Record
 
@@ -17,7 +18,7 @@ def bring_back_commits(ctx: Context, record: Record) -> None:
         return
     # The caller may have read the record before the set's first sandbox started.
     record = ctx.store.with_trust(record)
-    agent_running = bool(running_agents.running(record))
+    agent_running = sandbox_state.is_busy(record)
 
     def collect(member: Member) -> None:
         paths = record.paths.member(member.name)
@@ -25,3 +26,18 @@ def bring_back_commits(ctx: Context, record: Record) -> None:
             collecting.collect(member, paths, ctx.events, agent_running=agent_running)
 
     parallel.run_all(collect, record.writable, ctx.jobs)
+
+
+def side_branches(record: Record, member: Member) -> list[str]:
+    """The branches with commits from the sandbox that the member's own branch does not have yet."""
+    agreed = agreement.load(record.paths.member(member.name))
+    if not agreed or not agreed.side_branch or not member.branch:
+        return []
+    clone = member.clone_git
+    own_tip = refs.branch_tip(clone, member.branch)
+    unmerged = []
+    for name in dict.fromkeys([*agreed.earlier_side_branches, agreed.side_branch]):
+        tip = refs.branch_tip(clone, name)
+        if tip and not (own_tip and commits.is_ancestor(clone, tip, own_tip)):
+            unmerged.append(name)
+    return unmerged

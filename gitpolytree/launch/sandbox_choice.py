@@ -3,6 +3,7 @@
 from enum import StrEnum
 from typing import TypeVar
 
+from gitpolytree import files, text
 from gitpolytree.config.keys import Network, Sandbox
 from gitpolytree.errors import UsageError
 from gitpolytree.git import layout
@@ -10,6 +11,7 @@ from gitpolytree.sandboxes import proxy
 from gitpolytree.sandboxes.base import HAS_OS_SANDBOX, Backend
 from gitpolytree.sandboxes.bubblewrap import Bubblewrap
 from gitpolytree.sandboxes.container import Container
+from gitpolytree.sets import sandbox_state
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Record
 
@@ -19,8 +21,29 @@ Level = TypeVar("Level", bound=StrEnum)
 
 
 def kind_for(ctx: Context, record: Record, asked: Sandbox | None = None) -> Sandbox:
-    """The flag, or else what `new` was told, or else the strictest that any member wants."""
-    return asked or record.sandbox or _strictest(ctx, record, "sandbox", Sandbox)
+    """The flag, or else the set's own sandbox, or else the strictest that any member wants."""
+    return asked or sandbox_state.chosen(record) or _strictest(ctx, record, "sandbox", Sandbox)
+
+
+def remember(ctx: Context, record: Record, kind: Sandbox | None) -> Record:
+    """Make this the set's sandbox from now on. What was written inside then runs only inside."""
+    before = sandbox_state.kind(record)
+    if kind is None or kind is before:
+        return record
+    if kind is Sandbox.NONE:
+        back = text.command("link", record.name, "--sandbox", before)
+        ctx.events.note(f"{record.name} has left its sandbox; to go back: {back}")
+    else:
+        checked_backend(ctx, record, kind)
+
+    ctx.store.ensure(ctx.store.paths.private)
+    if record.discovered:
+        files.write(record.paths.sandbox_mark(kind), "")
+        return record
+    with ctx.locked(record.key):
+        if current := ctx.store.load(record.key):
+            ctx.store.save(current._replace(sandbox=kind))
+    return record._replace(sandbox=kind)
 
 
 def network_for(ctx: Context, record: Record) -> Network:
@@ -42,6 +65,17 @@ def with_sandbox(ctx: Context, record: Record) -> Record:
         return record
     checked_backend(ctx, record, kind)
     return record._replace(sandbox=kind)
+
+
+def after_joining(ctx: Context, before: Record, after: Record) -> Record:
+    """As `with_sandbox`, but a new member that wants a stricter sandbox gets it."""
+    joined = tuple(member for member in after.members if not before.member(member.name))
+    if joined:
+        wanted = _strictest(ctx, after._replace(members=joined), "sandbox", Sandbox)
+        strictest = max(wanted, kind_for(ctx, after), key=list(Sandbox).index)
+        if strictest is not Sandbox.NONE:
+            after = after._replace(sandbox=strictest)
+    return with_sandbox(ctx, after)
 
 
 def require_offered(kind: Sandbox) -> None:

@@ -9,7 +9,7 @@ from gitpolytree.config.keys import Sandbox
 from gitpolytree.git import layout
 from gitpolytree.launch import sandbox_choice
 from gitpolytree.provision.installers import INSTALLERS
-from gitpolytree.sandboxes import home, host_tools, images, member_mounts
+from gitpolytree.sandboxes import agent_settings, home, host_tools, images, member_mounts
 from gitpolytree.sandboxes.base import Contents, Mount
 from gitpolytree.sets import running_agents
 from gitpolytree.sets.context import Context
@@ -36,7 +36,10 @@ def prepare(
 
     paths = record.paths
     os.makedirs(paths.generated, exist_ok=True)
-    home.prepare(paths.sandbox_home, ctx.config, registry.login_paths(agent) if agent else {})
+    home.prepare(paths, ctx.config)
+    if agent:
+        logins = registry.login_paths(agent)
+        home.refresh(paths, agent.name, agent_settings.copies(record, agent.name, logins))
 
     mounts = [Mount(paths.folder), Mount(paths.sandbox_home, writable=True)]
     mounts += [Mount(path) for path in ctx.config.all("sandboxRead") if os.path.exists(path)]

@@ -6,19 +6,21 @@ import threading
 from contextlib import ExitStack
 from typing import NamedTuple, Self
 
-from gitpolytree import files, process
+from gitpolytree import files, process, text
 from gitpolytree.agents import registry
 from gitpolytree.agents.base import Agent
 from gitpolytree.config.keys import Network, Sandbox
+from gitpolytree.errors import PolyError
 from gitpolytree.launch import sandbox_choice, sandbox_contents
 from gitpolytree.launch.collect import bring_back_commits
 from gitpolytree.process import Launch
 from gitpolytree.sandboxes import proxy
 from gitpolytree.sandboxes.base import Backend, Contents
 from gitpolytree.sandboxes.container import Container
-from gitpolytree.sets import running_agents
+from gitpolytree.sets import sandbox_state
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Record
+from gitpolytree.sets.sandbox_state import SandboxPaths
 
 # Apart from the agent's login, these are the only variables of the user's that get in.
 _PASSED_IN = (
@@ -83,10 +85,21 @@ class SandboxSession:
         inside = launch._replace(env=env, inherit=tuple(passed_in))
         return backend.wrap(contents, inside, terminal=terminal)
 
+    def find_tool(self, program: str) -> str | None:
+        """Where the sandbox has this program, if it does."""
+        launch = self.wrap(Launch(["sh", "-c", 'command -v "$0"', program], {}, "/"))
+        found = process.run(launch.argv, env=launch.env, inherit=launch.inherit)
+        if found.code and found.err:
+            raise PolyError(
+                f"the sandbox did not start:{text.tail(found.err)}", "see: git poly doctor"
+            )
+        return found.text or None
+
     def _start(self) -> _Started:
         ctx = self._ctx
         backend = sandbox_choice.checked_backend(ctx, self._record, self._kind)
 
+        self._record = sandbox_choice.remember(ctx, self._record, self._kind)
         # This makes the set's sandbox folder, and with that git runs no hook in its members.
         ctx.store.ensure(ctx.store.paths.private)
         files.write(self._record.paths.sandbox_mark(self._kind), "")
@@ -94,6 +107,7 @@ class SandboxSession:
 
         bring_back_commits(ctx, record)  # an earlier session may have crashed
         self._on_exit.callback(self._finish)
+        self._on_exit.enter_context(sandbox_state.sharing(SandboxPaths(record.paths).sessions))
 
         proxy_socket = None
         if sandbox_choice.network_for(ctx, record) is Network.ALLOW:
@@ -103,13 +117,16 @@ class SandboxSession:
 
     def _finish(self) -> None:
         with process.uninterrupted():
-            if self.is_container and not running_agents.running(self._record):
+            if self.is_container and not sandbox_state.is_busy(self._record):
                 remove_containers(self._record)
             bring_back_commits(self._ctx, self._record)
 
 
-def remove_containers(record: Record) -> None:
-    """Remove the containers that a crash left behind, with their volumes."""
+def remove_containers(record: Record, *, dry_run: bool = False) -> list[str]:
+    """Remove the set's containers, with their volumes. Returns their ids."""
+    removed = []
     for engine in sandbox_choice.CONTAINERS:
         if os.path.exists(record.paths.sandbox_mark(engine)) and shutil.which(engine):
-            Container(engine).remove_all(sandbox_contents.label(record))
+            label = sandbox_contents.label(record)
+            removed += Container(engine).remove_all(label, dry_run=dry_run)
+    return removed

@@ -15,6 +15,7 @@ class Agreement(NamedTuple):
     head: str
     side_branch: str = ""  # where the sandbox's commits last went, when the branch had moved
     side_commit: str = ""
+    earlier_side_branches: tuple[str, ...] = ()
     users_repos: tuple[str, ...] = ()  # each nested `.git` that was there before the sandbox
     needs_scan: bool = False  # a sandbox may have run since nested repos were last looked for
 
@@ -43,6 +44,7 @@ def _from_fields(fields: Fields) -> Agreement:
         head=_commit(fields.get("head", str), "head"),
         side_branch=fields.optional("side", str) or "",
         side_commit=_commit(fields.optional("saved", str) or "", "saved"),
+        earlier_side_branches=tuple(fields.list_of("earlier", str)),
         users_repos=tuple(fields.list_of("repos", str)),
         needs_scan=fields.flag("open"),
     )
@@ -60,6 +62,7 @@ def save(paths: MemberPaths, agreement: Agreement) -> None:
         "head": agreement.head,
         "side": agreement.side_branch,
         "saved": agreement.side_commit,
+        "earlier": agreement.earlier_side_branches,
         "repos": agreement.users_repos,
         "open": agreement.needs_scan,
     }

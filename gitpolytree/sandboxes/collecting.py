@@ -163,6 +163,9 @@ class _Collector:
         else:
             side_branch = self._new_side_branch(commit)
             old = None
+            if last := self.agreed.side_branch:
+                earlier = (*self.agreed.earlier_side_branches, last)
+                self.agreed = self.agreed._replace(earlier_side_branches=earlier)
         ref = f"refs/heads/{side_branch}"
         refs.move(self._clone, ref, commit, old=old, why=reflog.SANDBOX_COMMIT)
         self.agreed = self.agreed._replace(side_branch=side_branch, side_commit=commit)

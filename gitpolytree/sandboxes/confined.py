@@ -4,6 +4,7 @@ Each function takes a `root` that the agent cannot replace, and a relative path 
 """
 
 import os
+import shutil
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -44,10 +45,18 @@ def read(root: str, path: str) -> str:
     return ""
 
 
-def write(root: str, path: str, content: str | bytes, modified_ns: int | None = None) -> None:
+def write(
+    root: str,
+    path: str,
+    content: str | bytes,
+    modified_ns: int | None = None,
+    *,
+    executable: bool = False,
+) -> None:
+    mode = 0o700 if executable else 0o600
     draft = f".poly-{os.urandom(6).hex()}"
     with _parent(root, path, create=True) as folder:
-        with open(os.open(draft, _OPEN_NEW, 0o600, dir_fd=folder), "wb") as file:
+        with open(os.open(draft, _OPEN_NEW, mode, dir_fd=folder), "wb") as file:
             file.write(os.fsencode(content))
             file.flush()
             if modified_ns:
@@ -59,6 +68,33 @@ def rename(root: str, path: str, new_name: str) -> None:
     """Give it another name in the same folder, if it is there."""
     with suppress(FileNotFoundError, NotADirectoryError), _parent(root, path) as folder:
         os.rename(os.path.basename(path), new_name, src_dir_fd=folder, dst_dir_fd=folder)
+
+
+def remove(root: str, path: str) -> None:
+    """Delete a file, a link or a folder, if it is there."""
+    name = os.path.basename(path)
+    with suppress(FileNotFoundError, NotADirectoryError), _parent(root, path) as folder:
+        if stat.S_ISDIR(os.lstat(name, dir_fd=folder).st_mode):
+            shutil.rmtree(name, dir_fd=folder)
+        else:
+            os.unlink(name, dir_fd=folder)
+
+
+def clear_way(root: str, path: str) -> None:
+    """Move aside what would stop `write`: a folder at the path, or anything else above it."""
+    names = path.split("/")
+    for depth in range(1, len(names) + 1):
+        part = "/".join(names[:depth])
+        with suppress(FileNotFoundError), _parent(root, part) as folder:
+            is_folder = stat.S_ISDIR(os.lstat(names[depth - 1], dir_fd=folder).st_mode)
+            if is_folder == (part == path):
+                rename(root, part, f"{names[depth - 1]}.moved-{os.urandom(3).hex()}")
+
+
+def symlink(root: str, path: str, target: str) -> None:
+    """Make a link, unless something is there already."""
+    with suppress(FileExistsError, NotADirectoryError), _parent(root, path, create=True) as folder:
+        os.symlink(target, os.path.basename(path), dir_fd=folder)
 
 
 def link_objects(git_dir: str, target: str) -> None:

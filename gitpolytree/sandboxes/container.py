@@ -85,12 +85,14 @@ class Container:
             return []
         return [cache for cache in caches if ":" not in cache.home and "," not in cache.home]
 
-    def remove_all(self, label: str) -> None:
-        """Remove the containers of one set, with their volumes."""
+    def remove_all(self, label: str, *, dry_run: bool = False) -> list[str]:
+        """Remove the containers of one set, with their volumes. Returns their ids."""
         listing = [self._program, "ps", "--all", "--quiet", f"--filter=label={_LABEL}={label}"]
-        if containers := process.run(listing, timeout=60).text.split():
+        containers = process.run(listing, timeout=60).text.split()
+        if containers and not dry_run:
             process.run([self._program, "kill", *containers], timeout=60)
             process.run([self._program, "rm", "--force", "--volumes", *containers], timeout=120)
+        return containers
 
 
 def _mount_arg(mount: Mount) -> str:

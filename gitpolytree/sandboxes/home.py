@@ -1,60 +1,62 @@
-"""A sandbox's own HOME, with the user's git identity and copies of the agent's login."""
+"""A sandbox's own HOME, which holds copies of the user's logins and settings."""
 
-import json
 import os
 from collections.abc import Mapping
-from typing import Any
 
-from gitpolytree import files
+from gitpolytree import files, locks
 from gitpolytree.config.settings import Config
-from gitpolytree.sandboxes import confined, private_git
-
-# Of these files, only the keys named are copied. ~/.claude.json also holds the history of other
-# projects and the secrets of MCP servers.
-_LOGIN_KEYS = {
-    ".claude.json": (
-        "oauthAccount",
-        "primaryApiKey",
-        "customApiKeyResponses",
-        "hasCompletedOnboarding",
-        "theme",
-        "userID",
-    )
-}
+from gitpolytree.sandboxes import agent_settings, confined, private_git
+from gitpolytree.sandboxes.agent_settings import Copy
+from gitpolytree.sets import stored
+from gitpolytree.sets.paths import SetPaths
+from gitpolytree.sets.sandbox_state import SandboxPaths
 
 
-def prepare(home: str, config: Config, logins: Mapping[str, str]) -> None:
-    """`logins` gives the user's file for each name below HOME. Whatever else is there stays."""
-    os.makedirs(home, 0o700, exist_ok=True)
-    confined.write(home, ".config/git/config", _identity(config))
-    for name, source in logins.items():
-        content = files.read_text(source)
-        if not content:
-            continue
-        if name in _LOGIN_KEYS:
-            content = _with_login_keys(confined.read(home, name), content, _LOGIN_KEYS[name])
-        confined.write(home, name, content)
-
-
-def _identity(config: Config) -> str:
+def prepare(paths: SetPaths, config: Config) -> None:
+    os.makedirs(paths.sandbox_home, 0o700, exist_ok=True)
     lines = ["[user]"]
     for name in ("name", "email"):
         if value := config.git.get(f"user.{name}"):
             lines.append(f"\t{name} = {private_git.config_value(value)}")
-    return "\n".join(lines) + "\n"
+    confined.write(paths.sandbox_home, ".config/git/config", "\n".join(lines) + "\n")
 
 
-def _with_login_keys(sandbox_json: str, users_json: str, keys: tuple[str, ...]) -> str:
-    merged = _as_object(sandbox_json)
-    for key, value in _as_object(users_json).items():
-        if key in keys:
-            merged[key] = value
-    return json.dumps(merged)
+def refresh(paths: SetPaths, owner: str, copies: Mapping[str, Copy]) -> None:
+    """Put these files in the home, and delete those that `owner` had there and has no longer."""
+    home = paths.sandbox_home
+    with locks.hold(paths.sandbox):
+        noted = _copied(paths)
+        before = {
+            key.partition(":")[2]: noted.pop(key)
+            for key in list(noted)
+            if key.startswith(f"{owner}:")
+        }
+        for name in before.keys() - copies.keys():
+            confined.remove(home, name)
+
+        for name, copy in copies.items():
+            digest = noted[f"{owner}:{name}"] = files.digest(copy.content)
+            inside = confined.read(home, name)
+            may_be_renewed = copy.is_login and inside and before.get(name) == digest
+            if inside != copy.content and not may_be_renewed:
+                confined.clear_way(home, name)
+                confined.write(home, name, copy.content, executable=copy.executable)
+        stored.write(SandboxPaths(paths).copies, {"digests": noted}, durable=False)
 
 
-def _as_object(content: str) -> dict[str, Any]:
-    try:
-        data = json.loads(content)
-    except (ValueError, RecursionError):
-        return {}
-    return data if isinstance(data, dict) else {}
+def _copied(paths: SetPaths) -> dict[str, str]:
+    """The digest of each copy when it was made, under the key OWNER:NAME."""
+    return stored.read_cache(
+        SandboxPaths(paths).copies, lambda fields: fields.dict_of("digests", str)
+    )
+
+
+def forget_logins(paths: SetPaths) -> None:
+    """Delete every login and every copied setting, which may hold a token. Conversations stay."""
+    names = [key.partition(":")[2] for key in _copied(paths)]
+    for settings in agent_settings.BY_AGENT.values():
+        names += settings.secrets
+    for name in names:
+        confined.remove(paths.sandbox_home, name)
+    files.discard(SandboxPaths(paths).copies)
+    files.remove_tree(SandboxPaths(paths).system_files)

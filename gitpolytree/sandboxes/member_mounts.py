@@ -57,7 +57,9 @@ def _catch_up(
     in_use = agent_running or head.operation_by_files(private) is not None
     if not agreed or not (in_use or _is_in_step(agreed, on_host, private)):
         private_git.mirror(member.git, private, config, on_host)
-        agreed = Agreement(on_host.branch, on_host.commit or "")
+        # The side branches are still there, and so is what is known about nested repos.
+        agreed = agreed or Agreement(branch=None, head="")
+        agreed = agreed._replace(branch=on_host.branch, head=on_host.commit or "")
 
     # The agent may want to rebase on these, so they follow the clone's.
     bases = [ref for ref in (member.base, member.default_branch) if ref.startswith("refs/")]
