@@ -8,6 +8,7 @@ class Events:
     """This base class shows nothing, and answers no to every question."""
 
     interactive = False
+    is_agent = False  # the request comes from an agent, through the MCP server
 
     def note(self, text: str) -> None:
         pass

@@ -14,9 +14,22 @@ class ChangedFiles(NamedTuple):
 
 def among(git: Git, base: str, globs: Iterable[str]) -> ChangedFiles | None:
     """The changed files that match a glob at any depth, or None if git cannot compare them."""
-    pathspecs = [f":(glob)**/{glob}" for glob in globs]
+    pathspecs = _at_any_depth(globs)
     options = ("-r", "-z", "--raw", "--merge-base")
     result = command.attempt(git, "diff-tree", *options, base, "HEAD", "--", *pathspecs)
     if result.code:
         return None
     return ChangedFiles(paths=result.fields[1::2], fingerprint=result.out)
+
+
+def uncommitted_among(git: Git, globs: Iterable[str]) -> list[str]:
+    """The edited, staged and untracked files that match a glob at any depth."""
+    options = ("--porcelain", "-z", "--untracked-files=all", "--no-renames")
+    result = command.run(
+        git, "--no-optional-locks", "status", *options, "--", *_at_any_depth(globs)
+    )
+    return [line[len("XY ") :] for line in result.fields]
+
+
+def _at_any_depth(globs: Iterable[str]) -> list[str]:
+    return [f":(glob)**/{glob}" for glob in globs]

@@ -1,27 +1,36 @@
 """The MCP server. It offers the functions in tools.py, and answers as `--json` would."""
 
-import inspect
+import asyncio
 import json
-from collections.abc import Callable
+import os
+import threading
+from contextlib import suppress
 from typing import Any
 
-from mcp.server import MCPServer
-from mcp.types import CallToolResult, TextContent, ToolAnnotations
+from mcp import types
+from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
 
 from gitpolytree import __version__
-from gitpolytree.errors import EXPECTED, explain, refuse_empty
+from gitpolytree.errors import EXPECTED, UsageError, explain, suggest
 from gitpolytree.events import Events
-from gitpolytree.mcp.tools import READ_ONLY, TOOLS, Answer
+from gitpolytree.mcp import paging, schemas
+from gitpolytree.mcp.changes import Changes
+from gitpolytree.mcp.scope import Scope
+from gitpolytree.mcp.tools import TOOLS, Answer, Call, Effect
 from gitpolytree.sets import describe
 from gitpolytree.sets.context import Context
 
 _INSTRUCTIONS = """\
 A set is one feature: the same branch as a git worktree in each of several repos.
-Forcing a removal, granting trust and making a reference writable are for the user alone."""
+Forcing a removal, granting trust and making a reference writable are for the user alone.
+If a reply has next_offset, call the tool again with that offset for the rest."""
 
 
 class _Notes(Events):
     """Collects what a terminal would show. It answers no to every question."""
+
+    is_agent = True
 
     def __init__(self) -> None:
         self.lines: list[str] = []
@@ -34,44 +43,73 @@ class _Notes(Events):
 
 
 def serve(cwd: str, jobs: int | None) -> None:
-    server = MCPServer(
-        "git-poly", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING"
-    )
-    for name, tool in TOOLS.items():
-        hints = ToolAnnotations(read_only_hint=name in READ_ONLY)
-        server.add_tool(_handler(tool, cwd, jobs), name, annotations=hints)
-    server.run()
+    os.chdir("/")  # the folder that we started in may be removed, even by us
+    service = _Service(Scope(cwd), jobs)
+    with suppress(*EXPECTED):  # each call tries again, and reports what is wrong
+        service.scope.settle(Context(cwd, _Notes(), jobs))
+    threading.Thread(target=lambda: asyncio.run(service.talk()), daemon=True).start()
+    service.changes.run_until_closed()
 
 
-def _handler(
-    tool: Callable[..., Answer], cwd: str, jobs: int | None
-) -> Callable[..., CallToolResult]:
-    """The function that the SDK calls for a tool. Each call gets a context of its own."""
+class _Service:
+    def __init__(self, scope: Scope, jobs: int | None) -> None:
+        self.scope = scope
+        self.changes: Changes[types.CallToolResult] = Changes()
+        self._jobs = jobs
 
-    def handle(**arguments: Any) -> CallToolResult:
+    async def talk(self) -> None:
+        server = Server(
+            "git-poly",
+            version=__version__,
+            instructions=_INSTRUCTIONS,
+            on_list_tools=self._list_tools,
+            on_call_tool=self._call_tool,
+        )
+        try:
+            async with stdio_server() as streams:
+                await server.run(*streams, server.create_initialization_options())
+        finally:
+            self.changes.close()
+
+    async def _list_tools(self, *_: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[schemas.description(name) for name in TOOLS])
+
+    async def _call_tool(
+        self, _: object, params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        name, arguments = params.name, params.arguments or {}
+        if name not in TOOLS or TOOLS[name].effect is Effect.READS:
+            return await asyncio.to_thread(self._answer, name, arguments)
+
+        future = self.changes.submit(lambda: self._answer(name, arguments))
+        try:
+            return await asyncio.wrap_future(future)
+        except asyncio.CancelledError:
+            self.changes.cancel(future)
+            raise
+
+    def _answer(self, name: str, arguments: dict[str, Any]) -> types.CallToolResult:
+        """Each call gets a context of its own, so that nothing it reads is stale."""
         notes = _Notes()
         try:
-            for name, value in arguments.items():
-                refuse_empty(name, value)
-            answer = tool(Context(cwd, notes, jobs), **arguments)
+            if name not in TOOLS:
+                hint = suggest(name, TOOLS, f"the tools are {', '.join(TOOLS)}")
+                raise UsageError(f"there is no tool named '{name}'", hint)
+            checked = schemas.checked(name, arguments)
+            ctx = Context(self.scope.folder, notes, self._jobs)
+            self.scope.settle(ctx)
+            answer = TOOLS[name].function(Call(ctx, self.scope), **checked)
         except EXPECTED as error:
             answer = Answer({}, explain(error))
-        return _result(answer, notes.lines)
 
-    # From these the SDK describes the tool to the client, which does not pass the context.
-    _, *parameters = inspect.signature(tool).parameters.values()
-    vars(handle)["__signature__"] = inspect.Signature(parameters, return_annotation=CallToolResult)
-    handle.__name__ = tool.__name__
-    handle.__doc__ = tool.__doc__
-    return handle
-
-
-def _result(answer: Answer, notes: list[str]) -> CallToolResult:
-    envelope = describe.envelope(answer.data | {"notes": notes}, answer.failure)
-    # The protocol is UTF-8, and a file's name or content may not be.
-    content = json.dumps(envelope, ensure_ascii=False).encode(errors="replace").decode()
-    return CallToolResult(
-        content=[TextContent(text=content)],
-        structured_content=json.loads(content),
-        is_error=answer.failure is not None,
-    )
+        envelope = describe.envelope(answer.data | {"notes": notes.lines}, answer.failure)
+        page = paging.fit(envelope, answer.offset)
+        if name in TOOLS and TOOLS[name].effect is not Effect.READS:
+            page.pop("next_offset", None)  # asking again would make the change again
+        # The protocol is UTF-8, and a file's name or content may not be.
+        content = json.dumps(page, ensure_ascii=False).encode(errors="replace").decode()
+        return types.CallToolResult(
+            content=[types.TextContent(text=content)],
+            structured_content=json.loads(content),
+            is_error=answer.failure is not None,
+        )

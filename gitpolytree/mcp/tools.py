@@ -3,74 +3,111 @@
 A client sees each function's parameters, and its docstring as the tool's description.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from enum import Enum, auto
 from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
 from gitpolytree.errors import PolyError
 from gitpolytree.launch.options import LaunchOptions
-from gitpolytree.ops import add, diff, new, push, restore, rm, status, sync
+from gitpolytree.mcp import paging
+from gitpolytree.mcp.parameters import DryRun, Existing, Members, Offset, Repos, SetName, Team
+from gitpolytree.mcp.scope import Scope
+from gitpolytree.ops import add, commit, diff, log, new, pull, push, restore, rm, status, sync, undo
 from gitpolytree.ops import list as listing
 from gitpolytree.ops.new import LaunchMode
 from gitpolytree.ops.sync import SyncStep
+from gitpolytree.sets import lookup
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.stored import Json
 
-_LONGEST_PATCH = 200_000
 
-SetName = Annotated[
-    str | None, Field(description="The set's name or branch; by default, the current one")
-]
-Repos = Annotated[
-    Sequence[str], Field(description="Each a repo's name, path or @group, optionally with :BASE")
-]
+class Call(NamedTuple):
+    ctx: Context
+    scope: Scope
+
+    def own_set(self, word: str | None) -> str:
+        return self.scope.to_change(self.ctx, word)
 
 
 class Answer(NamedTuple):
     data: Json
     failure: PolyError | None = None  # with data, if the operation got part of the way
+    offset: int = 0  # how many of its rows the client has had already
 
 
-def list_sets(ctx: Context, *, team: str | None = None) -> Answer:
-    """List the sets, most recently used first, with which members are dirty or ahead."""
-    result = listing.run(ctx, listing.ListRequest(team, polling=True))
-    return Answer(listing.as_json(result), result.failure)
+def list_sets(call: Call, *, team: Team = None, offset: Offset = 0) -> Answer:
+    """List the sets, each with its state and its next step."""
+    result = listing.run(call.ctx, listing.ListRequest(team, polling=True))
+    return Answer(listing.as_json(result), result.failure, offset)
 
 
 def show_status(
-    ctx: Context, *, set: SetName = None, fetch: bool = False, pr: bool = False
+    call: Call,
+    *,
+    set: SetName = None,
+    fetch: Annotated[bool, Field(description="Fetch from the remotes first")] = False,
+    pr: Annotated[bool, Field(description="Look up each member's pull request")] = False,
+    offset: Offset = 0,
 ) -> Answer:
     """Each member's changes, ahead/behind, coming conflicts and, with pr, its pull request."""
-    result = status.run(ctx, status.StatusRequest(set, fetch=fetch, pull_requests=pr))
-    return Answer(status.as_json(result), result.failure)
+    request = status.StatusRequest(call.scope.to_read(set), fetch=fetch, pull_requests=pr)
+    result = status.run(call.ctx, request)
+    return Answer(status.as_json(result), result.failure, offset)
 
 
 def show_diff(
-    ctx: Context, *, set: SetName = None, stat: bool = False, committed: bool = False
+    call: Call,
+    *,
+    set: SetName = None,
+    repo: Annotated[str | None, Field(description="Only this member")] = None,
+    path: Annotated[str | None, Field(description="Only this file or folder")] = None,
+    stat: Annotated[bool, Field(description="Only list the changed files")] = False,
+    committed: Annotated[bool, Field(description="Leave out what is not committed")] = False,
+    offset: Offset = 0,
 ) -> Answer:
-    """The whole feature as one patch, cut at 200 kB; with stat, only the changed files."""
-    request = diff.DiffRequest(set, committed=committed)
-    return Answer(diff.as_json(ctx, request, most_patch_bytes=None if stat else _LONGEST_PATCH))
+    """The whole feature as one patch. A long one comes in parts, with the small files first."""
+    word = call.scope.to_read(set)
+    if repo and path:
+        member = lookup.member_named(lookup.find(call.ctx, word), repo)
+        path = f"{member.path}/{path.removeprefix(f'{member.name}/')}"
+    request = diff.DiffRequest(word, [repo] if repo else [], [path] if path else [], committed)
+    data = diff.as_json(call.ctx, request, most_patch_bytes=None)
+    data["changed"] = ", ".join(
+        f"{each['name']} {len(each['files'])}" for each in data["sets"][0]["repos"] if each["files"]
+    )
+    if stat:
+        return Answer(data, offset=offset)
+    with diff.patch(call.ctx, request) as pieces:
+        return Answer(data | paging.patch_page(pieces, offset))
+
+
+def show_log(call: Call, *, set: SetName = None, repos: Members = (), offset: Offset = 0) -> Answer:
+    """Each member's own commits, newest first, and whether each is pushed."""
+    result = log.run(call.ctx, log.LogRequest(call.scope.to_read(set), repos))
+    return Answer(log.as_json(result), offset=offset)
 
 
 def new_set(
-    ctx: Context,
+    call: Call,
     *,
-    name: str | None = None,
+    name: Annotated[str | None, Field(description="Of the set and its branch")] = None,
     repos: Repos = (),
     references: Repos = (),
-    base: str | None = None,
-    existing: bool = False,
-    team: str | None = None,
-    agent: str | None = None,
-    prompt: str | None = None,
+    base: Annotated[str | None, Field(description="Where the branches start")] = None,
+    existing: Existing = False,
+    team: Team = None,
+    agent: Annotated[str | None, Field(description="Which agent; by default, your kind")] = None,
+    prompt: Annotated[str | None, Field(description="That agent's task")] = None,
     terminal: Annotated[bool, Field(description="Start an agent on it in a new window")] = False,
     fork: Annotated[
         bool, Field(description="As terminal, with a copy of this conversation")
     ] = False,
 ) -> Answer:
     """Make a set: a branch and worktree in each repo. By default no agent is started."""
+    existing_set = call.scope.check_new(call.ctx, name)
+    call.scope.check_repos(call.ctx, [*repos, *references], existing_set)
     request = new.NewRequest(
         name=name,
         repos=repos,
@@ -81,84 +118,149 @@ def new_set(
         launch=LaunchMode.WINDOW if terminal or fork else LaunchMode.NONE,
         options=LaunchOptions(agent=agent, prompt=prompt, fork=fork),
     )
-    result = new.run(ctx, request)
+    result = new.run(call.ctx, request)
+    call.scope.adopt(result.record)
     return Answer(new.as_json(result), result.failure)
 
 
 def add_repos(
-    ctx: Context,
+    call: Call,
     *,
     repos: Repos,
     set: SetName = None,
-    reference: bool = False,
-    existing: bool = False,
+    reference: Annotated[bool, Field(description="Add them read-only")] = False,
+    existing: Existing = False,
 ) -> Answer:
     """Add repos to a set, writable or as read-only references."""
-    request = add.AddRequest(repos, set, reference=reference, existing=existing, may_upgrade=False)
-    result = add.run(ctx, request)
+    name = call.own_set(set)
+    call.scope.check_repos(call.ctx, repos, lookup.find(call.ctx, name))
+    request = add.AddRequest(repos, name, reference=reference, existing=existing, may_upgrade=False)
+    result = add.run(call.ctx, request)
     return Answer(add.as_json(result), result.failure)
 
 
+def commit_set(
+    call: Call,
+    *,
+    message: Annotated[str | None, Field(description="Needed, unless amending")] = None,
+    set: SetName = None,
+    repos: Members = (),
+    all: Annotated[bool, Field(description="Stage every change first, new files too")] = False,
+    amend: Annotated[bool, Field(description="Add to each member's last own commit")] = False,
+    dry_run: DryRun = False,
+) -> Answer:
+    """Commit in every member that has something staged, with one message."""
+    request = commit.CommitRequest(
+        call.own_set(set), message, repos, all_files=all, amend=amend, dry_run=dry_run
+    )
+    result = commit.run(call.ctx, request)
+    return Answer(commit.as_json(result), result.failure)
+
+
 def sync_set(
-    ctx: Context,
+    call: Call,
     *,
     set: SetName = None,
-    action: Literal["rebase", "merge", "continue", "abort"] = "rebase",
+    action: Annotated[
+        Literal["rebase", "merge", "continue", "abort"],
+        Field(description="How to start, or what to do with a sync or pull that has stopped"),
+    ] = "rebase",
 ) -> Answer:
     """Bring every member up to its base. After a conflict: resolve, git add, then continue."""
     step = SyncStep.START if action in ("rebase", "merge") else SyncStep(action)
-    result = sync.run(ctx, sync.SyncRequest(set, step, merge=action == "merge"))
+    result = sync.run(call.ctx, sync.SyncRequest(call.own_set(set), step, merge=action == "merge"))
+    return Answer(sync.as_json(result), result.failure)
+
+
+def pull_set(call: Call, *, set: SetName = None, dry_run: DryRun = False) -> Answer:
+    """Take in what others have pushed to the set's branch. After a conflict, go on with sync."""
+    result = pull.run(call.ctx, pull.PullBranchRequest(call.own_set(set), dry_run=dry_run))
     return Answer(sync.as_json(result), result.failure)
 
 
 def push_set(
-    ctx: Context,
+    call: Call,
     *,
     set: SetName = None,
-    pr: bool = False,
-    title: str | None = None,
-    body: str | None = None,
-    draft: bool = False,
-    allow_dirty: bool = False,
-    dry_run: bool = False,
+    pr: Annotated[bool, Field(description="Open a pull request for each member")] = False,
+    title: Annotated[str | None, Field(description="Of the pull requests")] = None,
+    body: Annotated[str | None, Field(description="Of the pull requests")] = None,
+    draft: Annotated[bool, Field(description="Open them as drafts")] = False,
+    allow_dirty: Annotated[bool, Field(description="Push despite uncommitted work")] = False,
+    dry_run: DryRun = False,
 ) -> Answer:
     """Push the members that have commits; with pr, open one linked pull request for each."""
     request = push.PushRequest(
-        set, allow_dirty=allow_dirty, pr=pr, title=title, body=body, draft=draft, dry_run=dry_run
+        call.own_set(set),
+        allow_dirty=allow_dirty,
+        pr=pr,
+        title=title,
+        body=body,
+        draft=draft,
+        dry_run=dry_run,
     )
-    result = push.run(ctx, request)
+    result = push.run(call.ctx, request)
     return Answer(push.as_json(result), result.failure)
 
 
+def undo_set(
+    call: Call,
+    *,
+    set: SetName = None,
+    to: Annotated[str | None, Field(description="A checkpoint; by default, the last")] = None,
+    dry_run: DryRun = False,
+) -> Answer:
+    """Put every member's branch and files back to a checkpoint. This can be undone in turn."""
+    request = undo.UndoRequest(call.own_set(set), to=to, dry_run=dry_run)
+    return Answer(undo.as_json(undo.run(call.ctx, request)))
+
+
 def remove_set(
-    ctx: Context,
+    call: Call,
     *,
     set: Annotated[str, Field(description="The set's whole name")],
-    dry_run: bool = False,
+    dry_run: DryRun = False,
 ) -> Answer:
     """Move a set to the trash. It is refused while the set has uncommitted work."""
-    result = rm.run(ctx, rm.RmRequest([set], dry_run=dry_run), approve=lambda removals: True)
+    request = rm.RmRequest([call.scope.to_change(call.ctx, set, exact=True)], dry_run=dry_run)
+    result = rm.run(call.ctx, request, approve=lambda removals: True)
     return Answer(rm.as_json(result), result.failure)
 
 
 def restore_set(
-    ctx: Context,
+    call: Call,
     *,
     set: Annotated[str | None, Field(description="By default, the last one removed")] = None,
 ) -> Answer:
     """Bring a removed set back from the trash, exactly as it was."""
-    return Answer(restore.as_json(restore.run(ctx, restore.RestoreRequest(set))))
+    request = restore.RestoreRequest(call.scope.to_restore(call.ctx, set))
+    return Answer(restore.as_json(restore.run(call.ctx, request)))
 
 
-TOOLS: dict[str, Callable[..., Answer]] = {
-    "list": list_sets,
-    "status": show_status,
-    "diff": show_diff,
-    "new": new_set,
-    "add": add_repos,
-    "sync": sync_set,
-    "push": push_set,
-    "rm": remove_set,
-    "restore": restore_set,
+class Effect(Enum):
+    READS = auto()
+    ADDS = auto()
+    REPLACES = auto()
+
+
+class Tool(NamedTuple):
+    function: Callable[..., Answer]
+    effect: Effect
+    writes_remote: bool = False
+
+
+TOOLS = {
+    "list": Tool(list_sets, Effect.READS),
+    "status": Tool(show_status, Effect.READS),
+    "diff": Tool(show_diff, Effect.READS),
+    "log": Tool(show_log, Effect.READS),
+    "new": Tool(new_set, Effect.ADDS),
+    "add": Tool(add_repos, Effect.ADDS),
+    "commit": Tool(commit_set, Effect.ADDS),
+    "sync": Tool(sync_set, Effect.REPLACES),
+    "pull": Tool(pull_set, Effect.REPLACES),
+    "push": Tool(push_set, Effect.REPLACES, writes_remote=True),
+    "undo": Tool(undo_set, Effect.REPLACES),
+    "rm": Tool(remove_set, Effect.REPLACES),
+    "restore": Tool(restore_set, Effect.ADDS),
 }
-READ_ONLY = ("list", "status", "diff")

@@ -1,33 +1,12 @@
-"""The server, driven by the SDK's own client."""
+"""The tools of the MCP server."""
 
 import asyncio
 
-from mcp import ClientSession, StdioServerParameters, stdio_client
-
 from support.agents import conversations
-from support.world import BIN, write
+from support.mcp_client import answer_to, with_client
+from support.world import write
 
-
-def with_client(world, conversation):
-    async def connect():
-        server = StdioServerParameters(
-            command=str(BIN / "git-poly"), args=["mcp"], env=world.env, cwd=world.home
-        )
-        with open(world.base / "server.log", "w") as log:
-            async with (
-                stdio_client(server, errlog=log) as streams,
-                ClientSession(*streams) as session,
-            ):
-                await session.initialize()
-
-                async def call(tool, **arguments):
-                    result = await session.call_tool(tool, arguments)
-                    assert result.is_error != result.structured_content["ok"]
-                    return result.structured_content
-
-                await conversation(session, call)
-
-    asyncio.run(connect())
+READERS = ("list", "status", "diff", "log")
 
 
 def first_repo(answer):
@@ -37,8 +16,6 @@ def first_repo(answer):
 def test_the_tools_offer_no_way_around_a_safeguard(world):
     async def conversation(session, call):
         listed = (await session.list_tools()).tools
-        names = {tool.name for tool in listed}
-        assert names == {"list", "status", "diff", "new", "add", "sync", "push", "rm", "restore"}
         fields = {field for tool in listed for field in tool.input_schema["properties"]}
         assert not {"force", "force_with_lease", "trust", "sandbox"} & fields
 
@@ -62,7 +39,7 @@ def test_a_feature_from_start_to_finish(world):
         write(member / "README", "edited\n")
         assert "+edited" in (await call("diff", set="f"))["patch"]
         assert (await call("status", set="f"))["sets"] == world.json("status", "f")["sets"]
-        assert (await call("rm", set="f", force=True))["error"]["code"] == "refused"
+        assert (await call("rm", set="f"))["error"]["code"] == "refused"
 
         world.git(member, "commit", "-qam", "edit")
         world.upstream("api", {"x": "1"})
@@ -91,16 +68,6 @@ def test_new_can_open_a_window_with_a_fork_of_the_conversation(world):
 
     with_client(world, conversation)
     assert agent()[0]["argv"][1:] == ["--resume", "this-one", "--fork-session", "--", "go on "]
-
-
-def answer_to(world, tool, **arguments):
-    answers = []
-
-    async def conversation(session, call):
-        answers.append(await call(tool, **arguments))
-
-    with_client(world, conversation)
-    return answers[0]
 
 
 def test_restore_lists_only_the_members_that_came_back(world, folder):
@@ -140,3 +107,29 @@ def test_an_empty_argument_is_refused(world, folder):
             assert "is empty" in (await call(tool, **arguments))["error"]["message"]
 
     with_client(world, conversation)
+
+
+def test_every_tool_and_parameter_is_described(world):
+    async def conversation(session, call):
+        for tool in (await session.list_tools()).tools:
+            assert tool.output_schema["required"]
+            assert tool.annotations.read_only_hint == (tool.name in READERS)
+            assert all(each["description"] for each in tool.input_schema["properties"].values())
+
+    with_client(world, conversation)
+
+
+def test_commit_log_pull_and_undo(world, folder):
+    write(folder / "api/new", "text")
+
+    async def conversation(session, call):
+        assert (await call("commit", message="Add a file", all=True))["ok"]
+        assert first_repo(await call("log"))["commits"][0]["subject"] == "Add a file"
+        assert (await call("push"))["ok"]
+        world.upstream("api", {"theirs": "1"}, branch="f")
+        assert (await call("pull"))["ok"]
+        assert (folder / "api/theirs").exists()
+        assert (await call("undo"))["ok"]
+        assert not (folder / "api/theirs").exists()
+
+    with_client(world, conversation, folder / "api")
