@@ -19,11 +19,13 @@ class ConfigChange(NamedTuple):
 class RepoList:
     """The configured repos, and the changes that add more of them."""
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, target: Config | None = None) -> None:
+        """`target` is the file to write to, if it has to list each repo itself."""
         self.changes: list[ConfigChange] = []
-        configured = repos.configured(config)
+        configured = repos.configured(config) + (repos.configured(target) if target else [])
         self._names = {_clone_of(repo): repo.name for repo in configured}  # by clone
         self._taken = {repo.name.casefold() for repo in configured}
+        self._written = {_clone_of(repo) for repo in repos.configured(target or config)}
 
     @property
     def first_name(self) -> str | None:
@@ -32,10 +34,11 @@ class RepoList:
     def add(self, repo: Repo) -> str:
         """Add the repo unless it is there. Returns its name, which may not be the one asked for."""
         clone = _clone_of(repo)
-        if clone in self._names:
+        if clone in self._written:
             return self._names[clone]
 
-        name = self._free_name(repo)
+        name = self._names.get(clone) or self._free_name(repo)
+        self._written.add(clone)
         self._names[clone] = name
         self._taken.add(name.casefold())
         if name == layout.repo_name(repo.path):

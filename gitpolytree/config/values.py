@@ -14,6 +14,7 @@ FALSE_WORDS = ("false", "no", "off", "")
 _QUOTES = {"'": "'", '"': '"', "\u2018": "\u2019", "\u201c": "\u201d"}
 _VARIABLE = r"\$([A-Za-z_]\w*)|\$\{([A-Za-z_]\w*)\}"
 _MOST_DIGITS = 9
+_PATTERN_KEYS = ("copy", "symlink", "exclude")
 
 
 class BadValueError(ValueError):
@@ -35,6 +36,8 @@ def parse(key: Key, typed: str | None, folder: str) -> str:
         return _command(typed.strip())
 
     value = unquoted(typed.strip()).strip()
+    if key.name in _PATTERN_KEYS:
+        _check_pattern(value)
     match key.kind:
         case ValueKind.BOOL:
             return _boolean(value)
@@ -65,6 +68,18 @@ def _command(value: str) -> str:
     """Quotes are the shell's to read. Only those that change nothing go, so that 'off' is off."""
     word = unquoted(value)
     return word if not word or shlex.quote(word) == word else value
+
+
+def _check_pattern(value: str) -> None:
+    """A path on the machine would match nothing, and so a file to exclude would be copied."""
+    pattern = value.removeprefix("!")
+    home = os.path.expanduser("~").rstrip("/")
+    if re.match(rf"(~\w*|{_VARIABLE})/", pattern) or (home and pattern.startswith(f"{home}/")):
+        name = os.path.basename(pattern.rstrip("/"))
+        raise BadValueError(
+            "but a pattern starts at the top of each repo, and cannot name a place outside it",
+            f"write it as you would in .gitignore, such as '{name}'",
+        )
 
 
 def _boolean(value: str) -> str:

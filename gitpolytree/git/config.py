@@ -1,6 +1,8 @@
 """git config, read and written by git so that includes and scopes mean what they do to git."""
 
 import os
+import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from gitpolytree import text
@@ -21,7 +23,20 @@ def read(cwd: str, *, without: str | None = None) -> list[ConfigEntry]:
     if result.code:
         raise UsageError(f"git cannot read its config:{text.tail(result.err)}", "fix that file")
 
-    fields = result.fields
+    return _entries(result.fields, cwd, without)
+
+
+def read_file(path: str) -> list[ConfigEntry]:
+    """The entries of this one file. Files that it includes are not opened."""
+    options = ("--file", path, "--no-includes", "-z", "--list", "--show-origin")
+    result = command.attempt(Git("/"), "config", *options)
+    if result.code:
+        message = f"git cannot read {path} as a config file:{text.tail(result.err)}"
+        raise UsageError(message, "fix that file")
+    return _entries(result.fields, "/", None)
+
+
+def _entries(fields: list[str], cwd: str, without: str | None) -> list[ConfigEntry]:
     origins, pairs = fields[::2], fields[1::2]
     file_by_origin = {origin: _file_of(origin, cwd) for origin in set(origins)}
     entries = []
@@ -46,6 +61,28 @@ def write(file: str | None, key: str, value: str, *, repeats: bool) -> None:
     scope = ["--file", file] if file else ["--global"]
     action = "--add" if repeats else "--replace-all"
     command.write(Git("/"), "config", *scope, action, "--", key, value)
+
+
+def as_text(entries: Iterable[tuple[str, str]]) -> str:
+    """A config file with these keys and values. Each section stands where it is first used."""
+    sections: dict[str, list[str]] = {}
+    for key, value in entries:
+        section, _, name = key.rpartition(".")
+        is_plain = value == value.strip() and not re.search(r'[#;"\\\x00-\x1f]', value)
+        line = f"\t{name} = {value if is_plain else _quoted(value)}"
+        sections.setdefault(section, []).append(line.rstrip(" "))
+
+    lines = []
+    for section, assignments in sections.items():
+        first, _, rest = section.partition(".")
+        lines.append(f"[{first} {_quoted(rest)}]" if rest else f"[{first}]")
+        lines += assignments
+    return "".join(f"{line}\n" for line in lines)
+
+
+def _quoted(value: str) -> str:
+    escaped = value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
+    return f'"{escaped}"'
 
 
 def pager(cwd: str) -> str | None:

@@ -1,9 +1,10 @@
 """Talking to many remotes at once, without hanging on a prompt."""
 
 import re
+import threading
 import time
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from typing import NamedTuple
 
 from gitpolytree import parallel, text
@@ -22,6 +23,7 @@ _NO_PROMPTS = {
 _STALL_LIMIT = ("http.lowSpeedLimit=1", "http.lowSpeedTime=120")
 _RETRIES = ((0.1, 4), (0.4, 1))  # the seconds to wait, and how many calls to make at once
 _TIMEOUT_SECONDS = 60  # a failure that took this long is not worth waiting for again
+_PATIENCE_SECONDS = 4  # after this, a remote that has not answered is named
 
 
 class Call(NamedTuple):
@@ -49,6 +51,12 @@ def fetch(name: str, clone: Git, remote: str, refspecs: Iterable[str]) -> Call:
     # The reflog is how a rewritten base is recognised, and a bare clone keeps none by default.
     logging = clone.with_settings("core.logAllRefUpdates=true")
     return Call(name, logging, remote, args, "fetching", needs_repo_lock=True)
+
+
+def clone(name: str, url: str, parent: str, folder: str) -> Call:
+    """Clone into a folder under `parent`. The URL may be someone else's, so it runs no program."""
+    git = Git(parent).with_settings("protocol.ext.allow=never")
+    return Call(name, git, url, ("clone", "--quiet", "--", url, folder), "cloning")
 
 
 def refspec_if_present(remote: str, branch: str) -> str:
@@ -82,16 +90,37 @@ def run_one(call: Call, events: Events, *, prompts: bool = False) -> Answer:
             return Answer(call, command.attempt(silent, *call.args, own_session=True))
 
 
+@contextmanager
+def _naming_slow_remotes(waiting: list[Call], events: Events, hint: str) -> Iterator[None]:
+    """Calls are taken out of `waiting` as they end."""
+
+    def name_them() -> None:
+        names = dict.fromkeys(f"{call.name} ({call.remote})" for call in list(waiting))
+        if names:
+            advice = f"\nTo stop waiting, press Ctrl-C; then {hint}" if hint else ""
+            events.note(f"Still waiting for {text.listing(names)}.{advice}")
+
+    timer = threading.Timer(_PATIENCE_SECONDS, name_them)
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+
+
 def run_calls(
     calls: Sequence[Call],
     jobs: int,
     events: Events,
     reached: Callable[[Answer], bool] = lambda answer: answer.result.code == 0,
+    *,
+    hint: str = "",
 ) -> list[Answer]:
     """Make all calls at once, without prompts.
 
     A server may limit connections, so failures are tried again a few at a time. What still
-    fails may need a password, and runs in turn on the terminal.
+    fails may need a password, and runs in turn on the terminal. `hint` is for a user who does
+    not want to wait for a slow remote.
     """
 
     def failed() -> list[int]:
@@ -100,8 +129,15 @@ def run_calls(
     def run_again(number: int) -> None:
         answers[number] = run_one(calls[number], events)
 
+    def run_first(call: Call) -> Answer:
+        answer = run_one(call, events)
+        waiting.remove(call)
+        return answer
+
     started = time.monotonic()
-    answers = parallel.run_all(lambda call: run_one(call, events), calls, jobs)
+    waiting = list(calls)
+    with _naming_slow_remotes(waiting, events, hint):
+        answers = parallel.run_all(run_first, calls, jobs)
 
     for pause, width in _RETRIES:
         if not failed() or time.monotonic() - started >= _TIMEOUT_SECONDS:
@@ -128,7 +164,7 @@ def unreachable(answer: Answer, hint: str) -> UnreachableError:
 
 def require(calls: Sequence[Call], jobs: int, events: Events, hint: str) -> list[Answer]:
     """As `run_calls`, but every call has to succeed."""
-    answers = run_calls(calls, jobs, events)
+    answers = run_calls(calls, jobs, events, hint=hint)
     failures = [unreachable(answer, hint) for answer in answers if answer.result.code]
     if failures:
         raise combine(failures)

@@ -2,9 +2,10 @@
 
 from typing import NamedTuple
 
-from gitpolytree.config import keys, repos
+from gitpolytree.config import keys, repos, team_export
 from gitpolytree.config.repos import Repo
 from gitpolytree.config.settings import Config, Setting
+from gitpolytree.git import config as git_config
 from gitpolytree.git import layout
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.stored import Json
@@ -33,6 +34,17 @@ def run(ctx: Context) -> list[ValueInForce]:
         if key.default and not ctx.config.given(key.name):
             found.append(ValueInForce(f"poly.{key.name}", key.default, "default"))
     return found
+
+
+def export(ctx: Context) -> str:
+    """The set-up that a team can share, as the text of a git config file."""
+    known = [repos.checked(repo) for repo in repos.known(ctx.config)]
+    repos.require_distinct(known)
+    exported = team_export.export(ctx.config, dict(zip(known, ctx.configs_of(known), strict=True)))
+    for warning in exported.warnings:
+        ctx.events.warn(warning)
+    heading = "# To use this set-up: git poly init --from FILE DIR\n"
+    return heading + git_config.as_text(exported.entries)
 
 
 def _in_force(config: Config) -> list[Setting]:

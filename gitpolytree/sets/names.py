@@ -30,6 +30,9 @@ def invent(store: Store) -> str:
 
 def from_template(template: str, name: str, base: str) -> str:
     """The branch that poly.branchTemplate gives."""
+    if re.search(r"\$[\w({]", template):
+        message = f"poly.branchTemplate is '{template}', but no shell reads it, so $ does nothing"
+        raise UsageError(message, "use {name}, {base}, {date} and {user}")
     values = {"name": name, "base": base, "date": time.strftime("%Y-%m-%d")}
 
     def value_of(field: re.Match[str]) -> str:

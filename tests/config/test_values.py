@@ -85,3 +85,20 @@ def test_a_name_that_no_variable_can_have_is_refused(world, key, entry):
     world.recorder("claude")
     world.config(key, entry)
     assert "cannot name a variable" in world.poly("new", "f", code=2).stderr
+
+
+@pytest.mark.parametrize("start", ["~", "$HOME", "!${HOME}", None])
+def test_a_pattern_that_is_a_path_on_the_machine_is_refused(world, start):
+    world.config("poly.exclude", f"{start or world.home}/code/api/.env")
+    assert "such as '.env'" in world.poly("config", code=2).stderr
+
+
+@pytest.mark.parametrize("pattern", ["~$*.docx", "$RECYCLE.BIN/", "/config/.env"])
+def test_a_pattern_may_begin_like_a_path(world, pattern):
+    assert read_as(world, "poly.exclude", pattern) == pattern
+
+
+def test_a_variable_in_the_branch_template_is_refused(world):
+    world.repo("api")
+    world.config("poly.branchTemplate", "$USER/{name}")
+    assert "{user}" in world.poly("new", "f", "--no-launch", code=2).stderr

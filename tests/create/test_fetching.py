@@ -64,3 +64,11 @@ def test_the_files_are_checked_out_while_the_fetch_runs(world):
     )
     world.git(world.repo("api"), "config", "remote.origin.uploadpack", wait)
     world.new("f")
+
+
+def test_a_slow_remote_is_named(world):
+    _, web = world.pair()
+    world.git(web, "config", "remote.origin.uploadpack", "sleep 5; git-upload-pack")
+    said = world.poly("new", "f", "--no-launch").stderr
+    assert "Still waiting for web (origin)." in said
+    assert "--no-fetch" in said

@@ -162,3 +162,12 @@ def test_a_name_that_the_locale_cannot_encode_writes_nothing(world, imported):
     before = (world.home / ".gitconfig").read_text()
     assert "UTF-8 locale" in imported(web='name = "café"', env=ascii_only, code=2).stderr
     assert (world.home / ".gitconfig").read_text() == before
+
+
+def test_a_file_gets_the_repos_that_git_config_has_already(world):
+    api = world.repo("api")
+    file = world.home / "new folder/repos"
+    for _ in range(2):
+        done = world.poly("init", world.code, "--file", file)
+    assert world.git(world.home, "config", "-f", file, "--get-all", "poly.repo") == str(api)
+    assert "include.path" in done.stderr

@@ -10,10 +10,17 @@ from gitpolytree.sets.context import Context
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """It has only the options that every command has."""
+    parser.add_argument(
+        "--export", action="store_true", help="print the set-up as a file that a team can share"
+    )
 
 
 def run(args: argparse.Namespace, ctx: Context, console: Console) -> None:
+    if args.export:
+        exported = config.export(ctx)
+        console.answer({"export": exported}, [exported.removesuffix("\n")])
+        return
+
     result = config.run(ctx)
     rows: list[list[Cell]] = []
     for each in result:
