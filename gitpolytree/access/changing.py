@@ -13,6 +13,7 @@ from gitpolytree.sets.context import Context
 from gitpolytree.sets.journal import Journal
 from gitpolytree.sets.model import Record
 from gitpolytree.sets.paths import fold
+from gitpolytree.sets.taking import cleaning
 from gitpolytree.sets.trash import recovery as trash_recovery
 
 
@@ -43,6 +44,8 @@ def _recover(ctx: Context, entry: Journal) -> str:
     match entry:
         case journal.Creating():
             return undo_creation.recover(ctx, entry)
+        case journal.Taking():
+            return cleaning.recover(ctx, entry.record)
         case journal.Renaming():
             return renaming.recover(ctx, entry)
         case journal.Removing() | journal.Restoring():

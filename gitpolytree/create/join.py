@@ -4,22 +4,33 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from gitpolytree import parallel, text
+from gitpolytree import parallel, process, text
 from gitpolytree.create import plan
 from gitpolytree.create.apply import Creation
 from gitpolytree.create.plan import Action, MemberStep
 from gitpolytree.create.request import RepoRequest
-from gitpolytree.errors import InterruptError, NotFoundError, PolyError, UsageError
+from gitpolytree.errors import (
+    EXPECTED,
+    InterruptError,
+    NotFoundError,
+    PolyError,
+    RefusedError,
+    UsageError,
+    explain,
+)
+from gitpolytree.git import head
 from gitpolytree.launch import preparing
 from gitpolytree.launch.preparing import SetupOutcome
 from gitpolytree.provision.checks import check_settings
 from gitpolytree.removal.apply import clear_registrations
-from gitpolytree.sets import describe, ports
+from gitpolytree.sets import describe, journal, ports
+from gitpolytree.sets.checkpoints import saving
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Record
 from gitpolytree.sets.repo_view import RepoView, fetch_all
 from gitpolytree.sets.store import mark_used
 from gitpolytree.sets.stored import Json
+from gitpolytree.sets.taking import cleaning, copying
 from gitpolytree.sets.trash.put_back import require_free
 
 
@@ -57,6 +68,7 @@ def as_json(result: JoinResult) -> Json:
             "action": step.action,
             "commit": step.commit or None,
             "setup": result.setup.done.get(step.name, []),
+            "taken": step.taken is not None,
         }
     return describe.one_set(result.record, repos)
 
@@ -88,15 +100,53 @@ def join(
         raise error.with_outcome("Nothing was created.") from None
     planned = complete_record(planner.record.with_members(*(step.member for step in steps)))
     if options.dry_run:
-        return _result(planned, steps, SetupOutcome({}), options)
+        return _result(planned, steps, _preview(ctx, planned, steps, options), options)
 
     before = record if record.members else None
     creation = Creation(ctx, before, ports.assign(ctx.store, planned), steps)
-    creation.apply(planner.fetch_and_replan if planner.fetch_is_due else None)
+    takes_work = any(step.taken for step in steps)
+    if takes_work:
+        _create_with_work(ctx, creation)
+    else:
+        creation.apply(planner.fetch_and_replan if planner.fetch_is_due else None)
     mark_used(creation.record)
     setup = _set_up(ctx, creation.record, options)
+    if takes_work:
+        saving.take(ctx, creation.record, "any change to the taken work")
     # During the setup, the user may have vouched for a fork or a sandbox may have run.
     return _result(ctx.store.with_trust(creation.record), creation.steps, setup, options)
+
+
+def _create_with_work(ctx: Context, creation: Creation) -> None:
+    """No clone is touched until every member is proved to hold its work. After that, we go on."""
+
+    def copy_work(record: Record) -> None:
+        def copy_into(step: MemberStep) -> None:
+            if step.taken:
+                with ctx.events.step(step.name, "taking the clone's work"):
+                    copying.copy(record, step.member, step.taken.source)
+
+        parallel.run_all(copy_into, creation.steps, ctx.jobs)
+        journal.begin(ctx.store, journal.Taking(record))
+
+    creation.make(None, copy_work)
+    try:
+        with process.uninterrupted():
+            cleaning.finish(ctx, creation.record)
+            journal.end(ctx.store, creation.record)
+    except EXPECTED as failure:
+        error = explain(failure).with_outcome("The set has the work, but a clone is not clean yet.")
+        error.hint = "fix that, then finish: git poly doctor --fix"
+        raise error from None
+
+
+def _preview(
+    ctx: Context, record: Record, steps: Sequence[MemberStep], options: JoinOptions
+) -> SetupOutcome:
+    if not options.setup:
+        return SetupOutcome({})
+    commits = {step.name: step.commit for step in steps if step.commit and step.member.branch}
+    return SetupOutcome(preparing.preview(ctx, record, commits))
 
 
 def _set_up(ctx: Context, record: Record, options: JoinOptions) -> SetupOutcome:
@@ -144,7 +194,9 @@ class _Planner:
 
     def _with_config(self, request: RepoRequest) -> RepoRequest:
         if self._ctx.config_of(request.repo).flag("readOnly") and not request.replaces:
-            return request._replace(reference=True)
+            return request._replace(reference=True, take=False)
+        if request.take and head.current_branch(request.repo.path) == self.record.branch:
+            return request._replace(existing=True)
         return request
 
     def _look_at(self, request: RepoRequest) -> RepoView:
@@ -162,11 +214,18 @@ class _Planner:
         parallel.run_all(self._check, self._requests, 1)
 
         only_new_members = not any(request.replaces for request in self._requests)
-        if only_new_members and not self._dry_run:
+        # What counts as unpushed depends on the fetch, so a take waits for it.
+        takes = any(request.take for request in self._requests)
+        if only_new_members and not self._dry_run and not takes:
             with suppress(PolyError):  # what we know may be stale, so a refusal waits for the fetch
                 return self._decide(branch_is_ours=False)
         self._fetch()
-        return self._decide(branch_is_ours=False)
+        steps = self._decide(branch_is_ours=False)
+        if takes and not self.record.members and not any(step.taken for step in steps):
+            names = text.listing(request.name for request in self._requests if request.take)
+            message = f"{names}: there is no uncommitted work or unpushed commit to take"
+            raise RefusedError(message, "leave out --take, or name the clones with -r")
+        return steps
 
     def fetch_and_replan(self) -> list[MemberStep]:
         """For when the first plan's branches have been made."""

@@ -5,12 +5,15 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from gitpolytree import files, text
+from gitpolytree.create import take
 from gitpolytree.create.request import RepoRequest
+from gitpolytree.create.take import Offer
 from gitpolytree.errors import RefusedError
-from gitpolytree.git import commits, refs, worktrees
+from gitpolytree.git import commits, head, refs, worktrees
 from gitpolytree.sets import names
 from gitpolytree.sets.model import Member, Origin, Record
 from gitpolytree.sets.repo_view import RepoView
+from gitpolytree.sets.trash.entry import in_trash
 
 # branch.NAME.polyFork holds a fork's URL, so that a stranger's branch stays known as one.
 FORK_KEY = "polyfork"
@@ -32,11 +35,16 @@ class MemberStep(NamedTuple):
     new_branch: bool = False
     upgrade_from: Member | None = None  # the reference that becomes this member
     remark: str = ""
-    shares_branch: bool = False  # the clone is on the branch too, until its work has been taken
+    taken: Offer | None = None  # the work that moves in from the clone
 
     @property
     def name(self) -> str:
         return self.member.name
+
+    @property
+    def shares_branch(self) -> bool:
+        """Whether the clone is on the member's branch too, until its work has been taken."""
+        return self.taken is not None and self.taken.source.branch == self.member.branch
 
 
 def marked_fork(view: RepoView, branch: str) -> str | None:
@@ -52,11 +60,19 @@ def check_local(record: Record, request: RepoRequest, view: RepoView) -> None:
     names.check_not_like_a_remote(view, branch)
     local_clashes = [ref for ref in view.clashes(branch) if ref.startswith("refs/heads/")]
     _check_name(record, request, view, local_clashes, local_only=True)
-    if f"refs/heads/{branch}" in view.refs and (holder := worktrees.holder(view.git, branch)):
-        raise RefusedError(
-            f"the branch '{branch}' is checked out at {files.shorten(holder)}",
-            "switch that worktree to another branch, or see `git poly list` for a set that has it",
+    holder = worktrees.holder(view.git, branch) if f"refs/heads/{branch}" in view.refs else None
+    if holder and not (request.take and holder == view.path):
+        hint = (
+            "switch that worktree to another branch, or see `git poly list` for a set that has it"
         )
+        if holder == view.path and not record.members:
+            hint = _how_to_take(record, view)
+        raise RefusedError(f"the branch '{branch}' is checked out at {files.shorten(holder)}", hint)
+
+
+def _how_to_take(record: Record, view: RepoView) -> str:
+    command = text.command("new", record.name, "--take", "-r", view.path)
+    return f"move it and its uncommitted work from the clone into a set: {command}"
 
 
 def _check_name(
@@ -71,11 +87,25 @@ def _check_name(
             raise RefusedError(message, "choose another name")
         if not request.existing:
             where = "" if ref.startswith("refs/heads/") else f" as {refs.short(ref)}"
-            hint = "work on it with --existing, or choose another name"
+            hint = _about_existing_branch(record, request, view, ref)
             raise RefusedError(f"the branch '{branch}' already exists{where}", hint)
     if f"refs/heads/{branch}" not in clashes:
         # A remote's branch has its name already, so only its local copy could do new harm.
         names.check_case(view, branch, local_only=local_only or bool(clashes))
+
+
+def _about_existing_branch(record: Record, request: RepoRequest, view: RepoView, ref: str) -> str:
+    if request.take:
+        return "choose another name"
+    hint = "work on it with --existing, or choose another name"
+    if record.members or not ref.startswith("refs/heads/"):
+        return hint
+    if head.current_branch(view.path) == record.branch:
+        return f"{_how_to_take(record, view)}\nor choose another name"
+    if any(entry.record.name == record.name for entry in in_trash(view.store).entries):
+        drop = text.command("rm", record.name, "--delete-branch")
+        hint += f"\nor drop the branch into the trash, where its set is: {drop}"
+    return hint
 
 
 def _instead_of_default(record: Record, request: RepoRequest) -> str:
@@ -115,6 +145,8 @@ def decide(
             clashes = [ref for ref in clashes if ref != f"refs/heads/{record.branch}"]
         _check_name(record, request, view, clashes, local_only=False)
         step = _on_branch(step, request, view, record.branch, clashes)
+        if request.take and (offer := take.offer(view, record.branch)):
+            step = _with_taken_work(step, offer)
 
     if not replaced:
         return step
@@ -149,6 +181,19 @@ def _on_branch(
     if not is_new and len(sources) > 1:
         remark = _how_far_behind(view, commit, sources[1])
     return MemberStep(member, Action.CREATED, commit, sources[0], new_branch=is_new, remark=remark)
+
+
+def _with_taken_work(step: MemberStep, offer: Offer) -> MemberStep:
+    """The member starts where the clone is, so that the changes fit. `sync` moves it up later."""
+    branch = step.member.branch
+    if step.member.origin is not Origin.OWN and branch != offer.source.branch:
+        message = f"the clone's work is not on '{branch}', which exists already"
+        raise RefusedError(message, "choose another name, and leave out --existing")
+    member = step.member._replace(base_commit=offer.fork_point)
+    if member.origin is Origin.OWN:
+        member = member._replace(first_commit=offer.fork_point)
+    source = take.STARTING_POINT if step.new_branch else step.source
+    return step._replace(member=member, commit=offer.source.head, source=source, taken=offer)
 
 
 def _sources(request: RepoRequest, view: RepoView, branch: str, existing: list[str]) -> list[str]:

@@ -35,6 +35,7 @@ class RepoRequest(NamedTuple):
     reference: bool = False
     existing: bool = False  # take the branch if it is there
     optional: bool = False  # leave the repo out if the branch is not there
+    take: bool = False  # move the clone's work into the member
     pull: PullHead | None = None
     replaces: Member | None = None  # the reference to make writable, or the member to make again
 
@@ -97,11 +98,11 @@ def named(
 def by_default(
     ctx: Context, base: str | None, pick: PickRepos, *, existing: bool
 ) -> list[RepoRequest]:
-    """For when no repo is named. `pick` narrows down repos that were merely found nearby."""
+    """For when no repo is named. `pick` narrows them down, unless poly.group has done so."""
     found = repos.default_selection(ctx.config)
     if existing:
         return [RepoRequest(repo, base, existing=True, optional=True) for repo in found]
-    if not repos.configured(ctx.config):
+    if not ctx.config.get("group"):
         found = pick(found)
     return [RepoRequest(repo, base) for repo in found]
 

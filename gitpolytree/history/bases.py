@@ -2,7 +2,7 @@
 
 from gitpolytree import parallel
 from gitpolytree.git import refs
-from gitpolytree.history import last_seen, merged, own_work
+from gitpolytree.history import last_seen, merged, own_work, renamed_parents
 from gitpolytree.sets import default_branches
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Health, Member, Record
@@ -34,6 +34,7 @@ def _with_present_default(ctx: Context, member: Member) -> Member:
 
 
 def _follow(record: Record, member: Member) -> Member:
+    member = renamed_parents.follow(record, member)
     git = member.clone_git
     known = refs.exactly(git, [member.base, member.default_branch])
     default = known.get(member.default_branch)

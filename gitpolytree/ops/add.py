@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gitpolytree import text
 from gitpolytree.access.changing import changing
-from gitpolytree.create import join, no_effect
+from gitpolytree.create import join, no_effect, stack
 from gitpolytree.create.join import JoinOptions, JoinResult
 from gitpolytree.create.request import RepoRequest, distinct, named, still_needed
 from gitpolytree.errors import NotFoundError, RefusedError, UsageError, refuse_empty
@@ -97,11 +97,18 @@ def _add(ctx: Context, request: AddRequest, record: Record) -> JoinResult:
         others = [each for each in requests if each.repo.path not in upgraded]
         no_effect.check_bases(ctx, record, others)
 
+    if parent := stack.recorded_parent(ctx, record):
+        needed = stack.with_bases(ctx, parent, needed)
+
     options = JoinOptions(
         fetch=request.fetch, setup=request.setup, trust=request.trust, dry_run=request.dry_run
     )
     result = join.join(
-        ctx, record, needed, options, lambda planned: sandbox_choice.with_sandbox(ctx, planned)
+        ctx,
+        record,
+        needed,
+        options,
+        lambda planned: sandbox_choice.after_joining(ctx, record, planned),
     )
     if not request.dry_run and any(each.base for each in requests):
         no_effect.remember_for_rerun(record, words)

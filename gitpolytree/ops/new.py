@@ -1,14 +1,13 @@
 """`git poly new`: make a set, or repair the one of that name."""
 
 import time
-from collections.abc import Sequence
-from enum import Enum, auto
 from typing import NamedTuple
 
 from gitpolytree import files, text
 from gitpolytree.access.changing import changing
-from gitpolytree.create import join, no_effect, pull_request
+from gitpolytree.create import join, no_effect, pull_request, stack, take
 from gitpolytree.create.join import JoinOptions, JoinResult
+from gitpolytree.create.new_request import LaunchMode, NewRequest, check_flags, issue_number
 from gitpolytree.create.pull_request import PullCheckout
 from gitpolytree.create.request import (
     PickRepos,
@@ -20,46 +19,21 @@ from gitpolytree.create.request import (
     named,
     still_needed,
 )
-from gitpolytree.errors import PolyError, RefusedError, UsageError, refuse_empty
+from gitpolytree.errors import PolyError, RefusedError, UsageError
 from gitpolytree.git import refs
 from gitpolytree.git.push_guard import PLACEHOLDER_PREFIX
 from gitpolytree.launch import plan as launch_plan
 from gitpolytree.launch import sandbox_choice, windows
 from gitpolytree.launch.options import LaunchOptions
-from gitpolytree.sets import discovery, generated, lookup, member_state, names
+from gitpolytree.sets import discovery, generated, hosts, lookup, member_state, names
 from gitpolytree.sets.context import Context
-from gitpolytree.sets.journal import Creating
+from gitpolytree.sets.journal import Creating, Taking
 from gitpolytree.sets.model import Record
 from gitpolytree.sets.paths import folder_name
 from gitpolytree.sets.repo_view import RepoView, fetch_all
 from gitpolytree.sets.stored import Json
 
-
-class LaunchMode(Enum):
-    NONE = auto()
-    PRINT = auto()  # the caller shows the launch command
-    HERE = auto()  # the caller starts the agent, from its own terminal
-    WINDOW = auto()  # `run` starts the agent, in a window of its own
-
-    @property
-    def starts_agent(self) -> bool:
-        return self in (LaunchMode.HERE, LaunchMode.WINDOW)
-
-
-class NewRequest(NamedTuple):
-    name: str | None = None
-    repos: Sequence[str] = ()  # each is REPO[:BASE]
-    references: Sequence[str] = ()
-    base: str | None = None
-    existing: bool = False
-    pull: str | None = None
-    team: str | None = None
-    issue: str | None = None
-    fetch: bool = True
-    setup: bool = True
-    dry_run: bool = False
-    launch: LaunchMode = LaunchMode.NONE
-    options: LaunchOptions = LaunchOptions()
+__all__ = ["LaunchMode", "NewRequest", "NewResult", "as_json", "run"]
 
 
 class NewResult(NamedTuple):
@@ -80,8 +54,8 @@ def as_json(result: NewResult) -> Json:
 
 
 def run(ctx: Context, request: NewRequest, pick: PickRepos = lambda found: found) -> NewResult:
-    """`pick` narrows down the repos that were found nearby, when none is named or configured."""
-    _check_flags(request)
+    """`pick` narrows down the repos, when neither the request nor poly.group names any."""
+    check_flags(request)
     pull = None
     if request.pull:
         pull = pull_request.resolve(ctx, request.pull, request.repos, request.options.host)
@@ -94,7 +68,8 @@ def run(ctx: Context, request: NewRequest, pick: PickRepos = lambda found: found
         name = names.invent(ctx.store)
         branch = PLACEHOLDER_PREFIX + name
     names.check_branch(name)
-    request = request._replace(options=_launch_options(ctx, request, name))
+    parent = _parent(ctx, request, name)
+    request = request._replace(options=_launch_options(ctx, request, name, parent))
 
     with changing(ctx, folder_name(name), dry_run=request.dry_run) as recovered:
         if not request.dry_run:
@@ -103,9 +78,20 @@ def run(ctx: Context, request: NewRequest, pick: PickRepos = lambda found: found
         record = _starting_record(ctx, name, unfinished)
         if branch and not record.branch:
             record = record._replace(branch=branch)
-        requests = _requests(ctx, request, record, pull, unfinished, pick)
-        joined = _join(ctx, request, record, requests)
+        if parent:
+            record = stack.stacked_on(record, parent)
+            requests = _stacked_requests(ctx, request, record, parent)
+        else:
+            requests = _requests(ctx, request, record, pull, unfinished, pick)
+        if request.take and not any(isinstance(each, Taking) for each in recovered):
+            take.check_members_have_none(ctx, record, requests)
+        joined = _join(ctx, request, record, requests, parent)
 
+    if not record.members:
+        if parent:
+            stack.warn_of_what_stays(ctx, parent)
+        elif not request.options.host:
+            hosts.note_stand_in(ctx, joined.record)
     if unfinished:
         joined = joined.as_retry_of(unfinished)
     if request.launch is LaunchMode.WINDOW and not (request.dry_run or joined.failure):
@@ -113,53 +99,33 @@ def run(ctx: Context, request: NewRequest, pick: PickRepos = lambda found: found
     return NewResult(joined, request.options)
 
 
-def _check_flags(request: NewRequest) -> None:
-    options = request.options
-    options.check()
-    refuse_empty("--repo", request.repos)
-    refuse_empty("--ref", request.references)
-    refuse_empty("--base", request.base)
-    refuse_empty("--pr", request.pull)
-    refuse_empty("--team", request.team)
-    refuse_empty("--issue", _issue_number(request))
-    refuse_empty("--agent", options.agent)
-    refuse_empty("--prompt", options.prompt)
-
-    if request.pull and request.base:
-        hint = "leave out --base; `git poly sync --onto BASE` can move the set afterwards"
-        raise UsageError("--base has no effect with --pr, which gives the base", hint)
-    if request.pull and request.existing:
-        raise UsageError("--existing has no effect with --pr", "leave out --existing")
-    if request.existing and request.name is None:
-        raise UsageError("--existing needs the branch's name", "git poly new BRANCH --existing")
-    no_effect.check_base_is_used(request.base, request.repos)
-
-    if request.launch is not LaunchMode.NONE:
-        return
-    if options.args:
-        message = "the words after -- are for an agent, but none is launched"
-        raise UsageError(message, "give them to `git poly link`")
-    if options.resume or options.fork or options.fork_from:
-        flag = "--resume" if options.resume else "--fork"
-        hint = f"leave out {flag}, or launch an agent by leaving out --no-launch and --json"
-        raise UsageError(f"{flag} is for an agent, but none is launched", hint)
-    if options.trust and not request.setup:
-        message = "--trust has no effect, because nothing is set up or launched"
-        raise UsageError(message, "leave it out, and give it to `git poly link` later")
+def _parent(ctx: Context, request: NewRequest, name: str) -> Record | None:
+    """The set to stack on. A forked conversation needs the code that it remembers."""
+    if request.on:
+        return stack.open_parent(ctx, request.on)
+    here = lookup.current(ctx) if request.options.fork else None
+    if not here or here.name == name:
+        return None
+    has_own_start = request.base or request.pull or request.existing or request.take
+    target = ctx.store.load(folder_name(name))
+    if has_own_start or (target and target.parent != here.name):
+        ctx.events.warn(f"the commits and uncommitted work of '{here.name}' stay behind")
+        return None
+    return stack.open_parent(ctx, here.name)
 
 
-def _issue_number(request: NewRequest) -> str | None:
-    return None if request.issue is None else request.issue.strip().removeprefix("#")
-
-
-def _launch_options(ctx: Context, request: NewRequest, name: str) -> LaunchOptions:
+def _launch_options(
+    ctx: Context, request: NewRequest, name: str, parent: Record | None
+) -> LaunchOptions:
     """The options, with what follows from where the user stands."""
     options = request.options
     if options.fork and not files.is_within(ctx.cwd, ctx.store.paths.recorded(name).folder):
         # From outside the set, the conversation to fork is the one that was held here.
         options = options._replace(fork_from=ctx.cwd)
-    if request.launch is LaunchMode.WINDOW and not options.agent:
-        # An agent that asks for a teammate gets one of its own kind.
+        if parent and ctx.cwd == parent.paths.folder:
+            options = options._replace(fork_from=lookup.member_named(parent, parent.host).path)
+    if (request.launch is LaunchMode.WINDOW or options.fork_from) and not options.agent:
+        # A teammate is of the kind that asked for it, and a fork of the kind that it copies.
         here = lookup.current(ctx)
         options = options._replace(agent=here.agent if here else None)
     return options
@@ -195,8 +161,10 @@ def _requests(
             )
         return distinct([*pull.requests, *references])
 
+    here = take.from_here(ctx) if request.take and not request.repos else None
     if request.repos:
         writable = named(ctx, record, request.repos, request.base, existing=request.existing)
+        writable = [each._replace(take=request.take) for each in writable]
     elif unfinished:
         writable = left_unfinished(record, unfinished, request.base)
     elif record.members:
@@ -204,11 +172,29 @@ def _requests(
         writable = [like(each, existing=False)._replace(base=request.base) for each in members]
     else:
         writable = by_default(ctx, request.base, pick, existing=request.existing)
+    if here:
+        writable.append(here._replace(base=request.base, existing=request.existing))
     return distinct([*writable, *references])
 
 
+def _stacked_requests(
+    ctx: Context, request: NewRequest, record: Record, parent: Record
+) -> list[RepoRequest]:
+    """The parent's repos and the named ones. A repo that is named gets the role it is given."""
+    inherited = [
+        each._replace(existing=request.existing) for each in stack.inherited(record, parent)
+    ]
+    writable = named(ctx, parent, request.repos, existing=request.existing)
+    references = named(ctx, parent, request.references, reference=True)
+    return distinct([*inherited, *writable, *references])
+
+
 def _join(
-    ctx: Context, request: NewRequest, record: Record, requests: list[RepoRequest]
+    ctx: Context,
+    request: NewRequest,
+    record: Record,
+    requests: list[RepoRequest],
+    parent: Record | None,
 ) -> JoinResult:
     words = ["new", request.base or "", *request.repos, "--ref", *request.references]
     no_effect.check_stay_writable(ctx, record, requests)
@@ -218,6 +204,8 @@ def _join(
         no_effect.check_bases(ctx, record, [each for each in requests if not each.pull])
 
     needed = still_needed(record, requests, upgrade=False)
+    if parent:
+        needed = stack.with_bases(ctx, parent, needed)
     other_branch = None
     if not record.branch:
         record = record._replace(branch=_templated_branch(ctx, request, record.name, needed[0]))
@@ -230,9 +218,15 @@ def _join(
         trust=request.options.trust,
         dry_run=request.dry_run,
     )
-    joined = join.join(
-        ctx, record, needed, options, lambda each: _completed(ctx, request, each), other_branch
-    )
+
+    def complete(planned: Record) -> Record:
+        if parent:
+            planned = stack.with_host_of(planned, parent)
+        if (record.members or parent) and not request.options.sandbox:
+            planned = sandbox_choice.after_joining(ctx, record, planned)
+        return _completed(ctx, request, planned)
+
+    joined = join.join(ctx, record, needed, options, complete, other_branch)
     if not request.dry_run and any(each.base for each in requests):
         no_effect.remember_for_rerun(record, words)
     return joined
@@ -264,7 +258,7 @@ def _completed(ctx: Context, request: NewRequest, record: Record) -> Record:
         sandbox=options.sandbox or record.sandbox,
         subshell=record.subshell if options.subshell is None else options.subshell,
         team=request.team or record.team,
-        issue=_issue_number(request) or record.issue,
+        issue=issue_number(request) or record.issue,
     )
     starts = request.launch.starts_agent
     if options.prompt and not starts:

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from gitpolytree import files
 from gitpolytree.git import excludes, layout
+from gitpolytree.sets import wires
 from gitpolytree.sets.model import Record
 from gitpolytree.sets.paths import PRIVATE
 from gitpolytree.sets.store import Store
@@ -51,6 +52,8 @@ def is_ours(folder: str, path: str) -> bool:
     """Whether a file in a set's folder holds nothing but what we would write again."""
     if path.startswith(f"{PRIVATE}/"):
         return True
+    if path == ".cargo/config.toml":
+        return wires.is_marked(os.path.join(folder, path))
     if path.endswith(".code-workspace"):
         return _lists_only_members(_read_workspace(os.path.join(folder, path)))
     return path.endswith(".md") and is_brief(os.path.join(folder, path))

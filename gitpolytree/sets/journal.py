@@ -63,7 +63,13 @@ class Returning(NamedTuple):
     heads: dict[str, str]  # the commit that each member is going to
 
 
-Journal = Creating | Renaming | Removing | Restoring | Syncing | Returning
+class Taking(NamedTuple):
+    """The set is proved to hold work from its clones, which are now being cleaned."""
+
+    record: Record
+
+
+Journal = Creating | Taking | Renaming | Removing | Restoring | Syncing | Returning
 
 
 def _dump(journal: Journal) -> tuple[str, Json]:
@@ -75,6 +81,8 @@ def _dump(journal: Journal) -> tuple[str, Json]:
                 for each in journal.planned
             ]
             return "create", {"before": before, "making": rows}
+        case Taking():
+            return "take", {}
         case Renaming():
             return "rename", {"old": journal.old_branches}
         case Removing():
@@ -107,6 +115,8 @@ def _load(store: Store, fields: Fields) -> Journal:
             before = store.parse_record(details.child("before")) if has_before else None
             planned = [_load_planned(row) for row in details.list_of("making", list)]
             return Creating(record, before, planned)
+        case "take":
+            return Taking(record)
         case "rename":
             return Renaming(record, details.dict_of("old", str))
         case "remove":

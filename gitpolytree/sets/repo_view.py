@@ -40,7 +40,7 @@ class RepoView:
         self.extra_refspecs: list[str] = []  # also to be fetched from `remote`
         self.unfetched_refs: list[str] = []  # branches that a remote listed, as tracking refs
 
-        self._store = ctx.store
+        self.store = ctx.store
         self._branches = branches
         self._base_word = base or self.config.get("base")
         self.base_remote, self._base_branch = self._split(self._base_word)
@@ -182,7 +182,7 @@ class RepoView:
         name = answer.call.remote
         if answer.call == remote.ask_default_branch(self.name, self.git, name):
             self._remote_default = remote.default_branch(answer)
-            default_branches.remember(self._store, self.path, name, self._remote_default)
+            default_branches.remember(self.store, self.path, name, self._remote_default)
         elif answer.call == remote_branches.ask(self.name, self.git, name):
             for branch in remote_branches.names(answer):
                 self.unfetched_refs.append(f"refs/remotes/{name}/{branch}")
@@ -193,7 +193,7 @@ class RepoView:
         stated = self._stated_defaults()
         if not stated or stated[0] not in self.refs:
             return True
-        return default_branches.is_due(self._store, self.path, remote_name)
+        return default_branches.is_due(self.store, self.path, remote_name)
 
     def _branch_remotes(self) -> list[str]:
         """The remotes on which the branches could exist."""

@@ -12,6 +12,7 @@ from gitpolytree.sets.context import Context
 from gitpolytree.sets.journal import Creating, PlannedMember
 from gitpolytree.sets.model import Health, Member, Record
 from gitpolytree.sets.store import Store
+from gitpolytree.sets.taking.source import TakePaths
 from gitpolytree.sets.trash import recovery as trash_recovery
 
 
@@ -57,7 +58,7 @@ def recover(ctx: Context, journal: Creating) -> str:
 
     plans = {planned.name: planned for planned in journal.planned}
     members = [member for member in record.members if member.name in plans]
-    kept = [member for member in members if _has_work(member, plans[member.name])]
+    kept = [member for member in members if _has_work(record, member, plans[member.name])]
     undone = [member for member in members if member not in kept]
     is_whole_set = not before and not kept
 
@@ -91,7 +92,7 @@ def _is_half_made(member: Member, planned: PlannedMember) -> bool:
     return any(name != ".git" for name in files.names_in(member.path))
 
 
-def _has_work(member: Member, planned: PlannedMember) -> bool:
+def _has_work(record: Record, member: Member, planned: PlannedMember) -> bool:
     """Whether the checkout ended, and someone has worked in it since."""
     if member.health() is not Health.OK:
         return False
@@ -104,6 +105,8 @@ def _has_work(member: Member, planned: PlannedMember) -> bool:
         return changes.branch == member.branch
     if changes.head not in planned.commits:
         return True
+    if os.path.exists(TakePaths(record, member).reading):
+        return False  # its changes are a part of what the clone still has
     if changes.head != planned.commits[-1] or not changes.dirty:
         return False
     # Missing files are as likely our own doing, from an undo that was cut short.

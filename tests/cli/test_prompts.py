@@ -1,5 +1,7 @@
 """Pickers and questions, on a real pseudo-terminal."""
 
+import pytest
+
 from support.world import write
 
 
@@ -38,9 +40,10 @@ def test_rm_picks_then_asks(world, screen):
     assert [folder.exists() for folder in folders] == [False, True, False]
 
 
-def test_many_unconfigured_repos_get_a_picker(world, screen):
+@pytest.mark.parametrize("configured", [False, True])
+def test_many_repos_get_a_picker(world, screen, configured):
     for number in range(6):
-        world.repo(f"r{number}", register=False, remote=False)
+        world.repo(f"r{number}", register=configured, remote=False)
     terminal = screen()
     terminal.type("cd code; git poly new f --no-launch")
     terminal.wait("r5")

@@ -130,3 +130,34 @@ def test_a_prompt_that_is_too_long_is_not_recorded(world):
     error = world.poly("new", "f", "--no-launch", "--prompt", "x" * 100_001, code=2).stderr
     assert "the prompt is longer" in error
     world.assert_nothing_made(api)
+
+
+def test_a_stand_in_for_the_configured_host_is_named(world):
+    world.pair()
+    world.config("poly.host", "api")
+    assert "Agents start in web" in world.poly("new", "f", "-r", "web", "--no-launch").stderr
+
+
+def test_a_dry_run_shows_the_commands_of_the_setup(world):
+    world.pair()
+    world.config("poly.postCreate", "make seed")
+    world.new("f", "-r", "api", "--no-setup")
+    assert "make seed" in world.poly("new", "g", "-n", "--no-launch").stdout
+    assert "make seed" in world.poly("add", "web", "--set", "f", "-n").stdout
+
+
+def test_a_branch_that_rm_kept_has_a_way_out(world):
+    world.repo("api")
+    world.commit(world.new("f") / "api", {"x": "x"})
+    world.poly("rm", "f", "-fy")
+    assert "git poly rm f --delete-branch" in world.poly("new", "f", "--no-launch", code=5).stderr
+
+
+def test_headless_leaves_stdout_and_the_exit_code_to_the_agent(world):
+    world.repo("api")
+    world.recorder("claude", "print('the answer'); sys.exit(7)")
+    assert world.poly("new", "f", "--headless", "--prompt", "x", code=7).stdout == "the answer\n"
+
+
+def test_headless_needs_a_launch(world):
+    assert "--headless is for an agent" in world.poly("new", "--headless", "--json", code=2).stdout

@@ -31,6 +31,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--base", metavar="REF", help="where the branches start")
     add("--existing", action="store_true", help="take a branch that exists already")
+    add("--take", action="store_true", help="move the clones' work into the set")
+    add("--on", metavar="SET", help="stack the set on another, and start from its branches")
     add("--pr", metavar="[REPO#]N", help="take a pull request's branch, by number or URL")
     add("--issue", metavar="N", help="the issue that pull requests will mention")
     add("--team", metavar="TEAM", help="make the set one of a team")
@@ -46,6 +48,8 @@ def run(args: argparse.Namespace, ctx: Context, console: Console) -> int:
         references=args.ref,
         base=args.base,
         existing=args.existing,
+        take=args.take,
+        on=args.on,
         pull=args.pr,
         team=args.team,
         issue=args.issue,
@@ -56,7 +60,7 @@ def run(args: argparse.Namespace, ctx: Context, console: Console) -> int:
         options=launching.options_from(args),
     )
     result = new.run(ctx, request, lambda found: prompts.pick_repos(console, found))
-    joined.report(console, result.joined, on_stderr=args.print)
+    joined.report(console, result.joined, on_stderr=args.print or args.headless)
     if result.failure:
         raise result.failure
     if request.dry_run:

@@ -2,7 +2,7 @@
 
 from gitpolytree import files
 from gitpolytree.cli.console import Console
-from gitpolytree.cli.render.columns import Cell, Style, Styled, columns
+from gitpolytree.cli.render.columns import Cell, Style, Styled, columns, visible
 from gitpolytree.create import join
 from gitpolytree.create.join import JoinResult
 from gitpolytree.create.plan import Action, MemberStep
@@ -19,13 +19,15 @@ def report(console: Console, result: JoinResult, *, on_stderr: bool = False) -> 
     if console.json:
         console.answer(join.as_json(result))
     elif on_stderr:
-        console.note("\n".join(columns(rows, indent="  ")))
+        console.note("\n".join([*columns(rows, indent="  "), *_planned_commands(result)]))
     else:
-        console.report({}, console.columns(rows, "  "))
+        console.report({}, [*console.columns(rows, "  "), *_planned_commands(result)])
 
 
 def _row(result: JoinResult, step: MemberStep) -> list[Cell]:
-    remarks = [step.remark, *result.setup.done.get(step.name, [])]
+    remarks = [_taken(step, dry_run=result.dry_run), step.remark]
+    if not result.dry_run:
+        remarks += result.setup.done.get(step.name, [])
     colour = Style.CYAN if step.member.reference else Style.GREEN
     return [
         Styled(step.name, Style.BOLD),
@@ -33,6 +35,23 @@ def _row(result: JoinResult, step: MemberStep) -> list[Cell]:
         _starting_point(step),
         Styled(", ".join(remark for remark in remarks if remark), Style.DIM),
     ]
+
+
+def _taken(step: MemberStep, *, dry_run: bool) -> str:
+    if not step.taken:
+        return ""
+    return f"{'would take' if dry_run else 'took'} {step.taken.summary()}"
+
+
+def _planned_commands(result: JoinResult) -> list[str]:
+    """Each has a line of its own, because a table would cut a long one short."""
+    if not result.dry_run:
+        return []
+    lines = []
+    for step in result.steps:
+        for command in result.setup.done.get(step.name, []):
+            lines.append(visible(f"  {step.name}: {command}"))
+    return ["The setup would be:", *lines] if lines else []
 
 
 def _action(step: MemberStep, *, dry_run: bool) -> str:

@@ -1,0 +1,31 @@
+"""Comparing what is staged in two worktrees, or in one at two times."""
+
+from collections.abc import Collection
+
+from gitpolytree import files
+from gitpolytree.git import command
+from gitpolytree.git.handle import Git
+
+
+def _differences(git: Git, commit: str) -> bytes:
+    """A path that `git add -N` has only announced has no content, and does not count."""
+    form = ("--raw", "-z", "--no-abbrev", "--no-renames", "--ignore-submodules=none")
+    args = ("diff-index", "--cached", "--ita-invisible-in-index", *form, commit, "--")
+    return command.read(git, *args).out
+
+
+def fingerprint(git: Git, commit: str) -> str:
+    """Equal for two indexes that differ from the commit in the same way."""
+    return files.digest(_differences(git, commit))
+
+
+def holds_exactly(git: Git, commit: str) -> bool:
+    return not _differences(git, commit)
+
+
+def forget_sizes(git: Git, paths: Collection[str]) -> None:
+    """Make git read these files again. It takes a new size for a change, whatever the filters."""
+    entries = command.read(git, "ls-files", "-z", "--stage").fields
+    lines = [entry for entry in entries if entry.partition("\t")[2] in paths]
+    if lines:
+        command.write(git, "update-index", "-z", "--index-info", stdin=command.nul_separated(lines))

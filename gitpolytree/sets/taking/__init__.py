@@ -1,0 +1,1 @@
+"""Moving work from a clone into a set, for `new --take`."""
