@@ -4,7 +4,8 @@ import json
 import re
 import shutil
 from abc import ABC, abstractmethod
-from enum import StrEnum
+from collections.abc import Mapping
+from enum import Enum, StrEnum, auto
 from typing import Any, NamedTuple
 
 from gitpolytree import process, text
@@ -24,7 +25,7 @@ _URL = re.compile(
 )
 
 # What gh and glab say when they fail.
-_RATE_LIMITED = r"rate limit|\b429\b"
+_RATE_LIMITED = r"rate limit|\b429\b|submitted too quickly"
 _UNREACHABLE = (
     r"\b(401|403)\b|auth login|unauthorized|bad credentials"
     r"|error connecting|dial tcp|connection refused|no such host|timeout"
@@ -73,6 +74,22 @@ class Checks(StrEnum):
     PENDING = "pending"
 
 
+class Method(StrEnum):
+    """How a forge merges a pull request."""
+
+    MERGE = "merge"
+    SQUASH = "squash"
+    REBASE = "rebase"
+
+
+class Mergeability(Enum):
+    READY = auto()
+    CONFLICTS = auto()
+    BEHIND = auto()  # the repo only takes branches that are up to date
+    BLOCKED = auto()  # by another of the repo's rules, such as a required review
+    UNKNOWN = auto()  # the forge is still working it out
+
+
 class Pull(NamedTuple):
     """A pull request, which GitLab calls a merge request."""
 
@@ -84,6 +101,9 @@ class Pull(NamedTuple):
     fork: str | None  # the path of the project that it comes from, if that is another
     body: str = ""
     checks: Checks | None = None
+    title: str = ""
+    head: str = ""  # the commit that its branch is at
+    merge_commit: str | None = None  # what merging it has put on the base
 
     @property
     def is_open(self) -> bool:
@@ -99,9 +119,28 @@ class NewPull(NamedTuple):
     draft: bool
 
 
+class PullEdit(NamedTuple):
+    """What is None stays as it is."""
+
+    title: str | None = None
+    body: str | None = None
+    base: str | None = None
+
+
+class Readiness(NamedTuple):
+    """What the forge says about merging one pull request now."""
+
+    pull: Pull  # with its checks
+    mergeability: Mergeability
+    reason: str  # why it is blocked
+    methods: list[Method]  # those allowed, the usual one first; none if the user may not merge
+
+
 class Forge(ABC):
     program: str
     pull_ref: str  # where the remote keeps a pull request's commits; {} is its number
+    template_path: str  # a pattern for where a repo keeps the text that descriptions begin as
+    seconds_between_creations = 0.0
 
     def __init__(self, cwd: str, project: Project | None, timeout: float = DEFAULT_TIMEOUT) -> None:
         """With no project, the program works it out from the folder."""
@@ -121,9 +160,16 @@ class Forge(ABC):
         """Returns what the program printed, which ends in the URL."""
 
     @abstractmethod
-    def set_body(self, number: int, body: str) -> None: ...
+    def edit(self, pull: Pull, edit: PullEdit) -> None: ...
 
-    def call(self, *args: str, stdin: str = "") -> str:
+    @abstractmethod
+    def readiness(self, number: int) -> Readiness: ...
+
+    @abstractmethod
+    def merge(self, pull: Pull, method: Method) -> None:
+        """The forge refuses unless the branch is still at `pull.head`."""
+
+    def call(self, *args: str, stdin: str = "", env: Mapping[str, str] | None = None) -> str:
         """Run the forge's program, and return its output."""
         if not shutil.which(self.program):
             message = f"pull requests need '{self.program}', which is not installed"
@@ -131,7 +177,7 @@ class Forge(ABC):
         result = process.run(
             [self.program, *args],
             cwd=self.cwd,
-            env=_PLAIN_OUTPUT,
+            env={**_PLAIN_OUTPUT, **(env or {})},
             stdin=stdin.encode(errors="replace"),
             own_session=True,
             timeout=self.timeout,

@@ -1,9 +1,21 @@
 """GitLab, through glab."""
 
+import re
 from typing import Any
 
 from gitpolytree.errors import NotFoundError
-from gitpolytree.forges.base import Checks, Forge, NewPull, Project, Pull, PullState
+from gitpolytree.forges.base import (
+    Checks,
+    Forge,
+    Mergeability,
+    Method,
+    NewPull,
+    Project,
+    Pull,
+    PullEdit,
+    PullState,
+    Readiness,
+)
 
 _STATES = {
     "opened": PullState.OPEN,
@@ -17,11 +29,25 @@ _FINISHED_PIPELINES = {
     "failed": Checks.FAILING,
     "canceled": Checks.FAILING,
 }
+# By detailed_merge_status, or by merge_status before GitLab 15.6. Any other value is a block.
+_MERGEABILITY = {
+    "mergeable": Mergeability.READY,
+    "can_be_merged": Mergeability.READY,
+    "conflict": Mergeability.CONFLICTS,
+    "cannot_be_merged": Mergeability.CONFLICTS,
+    "need_rebase": Mergeability.BEHIND,
+    "approvals_syncing": Mergeability.UNKNOWN,
+    "checking": Mergeability.UNKNOWN,
+    "preparing": Mergeability.UNKNOWN,
+    "unchecked": Mergeability.UNKNOWN,
+}
+_DRAFT_MARK = re.compile(r"^(draft:|\[draft\]|\(draft\))\s*", re.I)
 
 
 class GitLab(Forge):
     program = "glab"
     pull_ref = "refs/merge-requests/{}/head"
+    template_path = r"\.gitlab/merge_request_templates/default\.md"
 
     @property
     def _repo_option(self) -> list[str]:
@@ -45,13 +71,53 @@ class GitLab(Forge):
         args = [*self._repo_option, "--source-branch", pull.branch, "--target-branch", pull.base]
         args += ["--title", pull.title, "--description", pull.body]
         if head := pull.fork or self.project:
-            args += ["--head", _url(head)]
+            # The fork's own URL may name the host by an ssh alias.
+            args += ["--head", _url(Project((self.project or head).host, head.path))]
         if pull.draft:
             args.append("--draft")
         return self.call("mr", "create", *args, "--yes")
 
-    def set_body(self, number: int, body: str) -> None:
-        self.call("mr", "update", str(number), *self._repo_option, "--description", body)
+    def edit(self, pull: Pull, edit: PullEdit) -> None:
+        args = [str(pull.number), *self._repo_option]
+        if edit.title is not None:
+            # It is the title that makes a merge request a draft.
+            mark = "Draft: " if pull.state is PullState.DRAFT else ""
+            args += ["--title", f"{mark}{edit.title}"]
+        if edit.body is not None:
+            args += ["--description", edit.body]
+        if edit.base is not None:
+            args += ["--target-branch", edit.base]
+        self.call("mr", "update", *args)
+
+    def readiness(self, number: int) -> Readiness:
+        data = self.call_for_json("mr", "view", str(number), *self._repo_option, "-F", "json")
+        status = data.get("detailed_merge_status") or data.get("merge_status") or "unchecked"
+        mergeability = _MERGEABILITY.get(status, Mergeability.BLOCKED)
+        reason = f"GitLab says '{status.replace('_', ' ')}'"
+        return Readiness(self._pull(data), mergeability, reason, self._methods(data))
+
+    def _methods(self, data: dict[str, Any]) -> list[Method]:
+        """The project's settings decide whether there is a merge commit."""
+        if not (data.get("user") or {}).get("can_merge"):
+            return []
+        project = self._project(data["target_project_id"])
+        unsquashed = Method.REBASE if project.get("merge_method") == "ff" else Method.MERGE
+        if project.get("squash_option") == "never":
+            return [unsquashed]
+        if project.get("squash_option") == "always" or data.get("squash"):
+            return [Method.SQUASH]
+        return [unsquashed, Method.SQUASH]
+
+    def merge(self, pull: Pull, method: Method) -> None:
+        # glab's --rebase would rewrite the branch, and so merge a commit that was never checked.
+        args = [str(pull.number), *self._repo_option, "--sha", pull.head, "--auto-merge=false"]
+        if method is Method.SQUASH:
+            args.append("--squash")
+        self.call("mr", "merge", *args, "--yes")
+
+    def _project(self, project_id: int) -> Any:
+        host_option = ["--hostname", self.project.host] if self.project else []
+        return self.call_for_json("api", *host_option, f"projects/{project_id}")
 
     def _pull(self, data: dict[str, Any]) -> Pull:
         state = _STATES[data["state"]]
@@ -66,15 +132,17 @@ class GitLab(Forge):
             fork=self._fork(data),
             body=data.get("description") or "",
             checks=_checks(data.get("head_pipeline") or {}),
+            title=_DRAFT_MARK.sub("", data["title"]),
+            head=data.get("sha") or "",
+            merge_commit=data.get("merge_commit_sha") or data.get("squash_commit_sha") or None,
         )
 
     def _fork(self, data: dict[str, Any]) -> str | None:
         project_id = data["source_project_id"]
         if project_id == data["target_project_id"]:
             return None
-        host_option = ["--hostname", self.project.host] if self.project else []
         try:
-            fork = self.call_for_json("api", *host_option, f"projects/{project_id}")
+            fork = self._project(project_id)
         except NotFoundError:  # the fork is private or deleted
             return f"unknown-{project_id}/unknown"
         return str(fork["path_with_namespace"])

@@ -1,6 +1,7 @@
 """Which forge a remote is on, and which project it is there."""
 
 from gitpolytree.config.settings import Config
+from gitpolytree.forges import ssh_hosts
 from gitpolytree.forges.base import DEFAULT_TIMEOUT, Forge, Project, parse_url
 from gitpolytree.forges.github import GitHub
 from gitpolytree.forges.gitlab import GitLab
@@ -23,12 +24,15 @@ def project_of(config: Config, remote: str | None) -> Project | None:
     return parse_url(url_of(config, remote))
 
 
+def has_forge(config: Config, remote: str | None) -> bool:
+    return bool(remote and (config.get("forge") or project_of(config, remote)))
+
+
 def forge_of(config: Config, remote: str | None, timeout: float = DEFAULT_TIMEOUT) -> Forge:
     project = project_of(config, remote)
+    if project and not url_of(config, remote).startswith(("http://", "https://")):
+        project = project._replace(host=ssh_hosts.real_host(project.host))
     name = config.get("forge")
     if not name:
         name = "gitlab" if project and "gitlab" in project.host else "github"
-    # github.com-work and the like are ssh aliases, which choose a key and not a host.
-    if project and project.host.startswith(f"{name}.com-"):
-        project = project._replace(host=f"{name}.com")
     return FORGES[name](config.cwd, project, timeout)

@@ -37,8 +37,8 @@ def test_one_linked_pull_request_per_changed_repo(world, forge):
     world.commit(folder / "docs", {"x": "1"}, "Say so\n\nIn full.")
     world.poly("push", "f", "--pr")
     (docs,) = forge.of("docs")
-    assert docs["title"] == "Say so"
-    assert docs["body"][:9] == "In full.\n"
+    assert docs["title"] == ODD
+    assert docs["body"].startswith("Say so\n\nIn full.\n")
     assert api["body"].startswith(f"Above\r\n{ODD}")
     assert api["body"].endswith("-->\r\nBelow")
     assert docs["url"] in api["body"]

@@ -3,12 +3,30 @@
 import json
 import re
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qs, unquote, urlsplit
+from urllib.parse import urlsplit
 
-from support.world import script, write
+import pytest
+
+from support import github_api, gitlab_api
+from support.github_api import RefusalError
+from support.world import PROJECT, script, write
 
 HOSTS = {"github": "github.localhost", "gitlab": "gitlab.example.test"}
+DEBIANS_GH = PROJECT / ".cache/debian-gh/usr/bin/gh"
+
+# A pull request's "checks" is passing, failing or pending, or for GitHub a list of runs.
+# Its "obstacle" is one of these, as GitHub and as GitLab say it.
+OBSTACLES = {
+    None: ("CLEAN", "mergeable"),
+    "conflict": ("DIRTY", "conflict"),
+    "behind": ("BEHIND", "need_rebase"),
+    "review": ("BLOCKED", "not_approved"),
+    "unknown": ("UNKNOWN", "checking"),  # only the first time that it is asked
+}
+
+on_github = pytest.mark.parametrize("forge", ["github"], indirect=True)
 
 
 class Forge:
@@ -17,6 +35,12 @@ class Forge:
         self.pulls, self.projects = [], []
         self.limited = False
         self.edits = 0
+        self.methods = ["merge", "squash", "rebase"]  # those that the repos allow
+        self.may_merge = True
+        self.merged = []  # the pull requests, in order
+        self.before_merge = lambda pull: None  # it may raise RefusalError
+        self.has_queue = False  # a merge is accepted, and does not happen
+        self.too_quick = 0  # how many more creations are turned away
         self.guard = threading.Lock()
         forge = self
 
@@ -34,7 +58,7 @@ class Forge:
                 self.end_headers()
                 self.wfile.write(content)
 
-            do_GET = do_POST = do_PUT = answer
+            do_GET = do_POST = do_PUT = do_PATCH = answer
 
             def log_message(self, *args):
                 pass
@@ -76,6 +100,12 @@ class Forge:
             0o600,
         )
 
+    def use_debians_gh(self):
+        """It is some years older than the one that the other tests use."""
+        assert DEBIANS_GH.exists(), "Debian's gh is missing; tests/install unpacks it"
+        (self.world.bin / "gh").unlink()
+        (self.world.bin / "gh").symlink_to(DEBIANS_GH)
+
     def close(self):
         self.server.shutdown()
         self.server.server_close()
@@ -102,6 +132,9 @@ class Forge:
                 "draft": draft,
                 "state": "open",
                 "checks": None,
+                "obstacle": None,
+                "merge_commit": None,
+                "created": time.monotonic(),
             }
         )
         return self.pulls[-1]
@@ -122,169 +155,76 @@ class Forge:
     def of(self, name):
         return [pull for pull in self.pulls if pull["project"] == f"acme/{name}"]
 
+    def fork(self, name):
+        """Give the clone the remotes that `gh repo fork` leaves it with."""
+        world, clone = self.world, self.world.code / name
+        fork = world.base / "forks" / f"{name}.git"
+        world.git(world.base, "clone", "-q", "--bare", world.remote(name), fork)
+        world.git(clone, "remote", "rename", "origin", "upstream")
+        world.git(clone, "remote", "add", "-f", "origin", f"git@{self.host}:guest/{name}.git")
+        world.git(clone, "config", "remote.upstream.gh-resolved", "base")
+        return fork
+
+    def head(self, pull):
+        """The commit that a pull request is at, or nothing if its branch was never pushed."""
+        if "head" in pull:
+            return pull["head"]
+        repo = self.world.base / "served" / pull["owner"] / f"{pull['project'].split('/')[1]}.git"
+        words = ("rev-parse", "-q", "--verify", f"refs/heads/{pull['branch']}")
+        return self.world.git(repo, *words, code=None) if repo.exists() else ""
+
+    def merge(self, pull, method="merge", expected=None):
+        """Change the served repo, as the forge's button does."""
+        self.before_merge(pull)
+        head = self.head(pull)
+        if expected and expected != head:
+            raise RefusalError("Head branch was modified. Review and try the merge again.")
+        if self.has_queue:
+            return
+        world, name = self.world, pull["project"].split("/")[1]
+        seed = world.teammate(name, pull["base"])
+        world.git(seed, "fetch", "-q", world.base / "served" / pull["owner"] / f"{name}.git", head)
+        if method == "squash":
+            world.git(seed, "merge", "-q", "--squash", head)
+            world.git(seed, "commit", "-q", "-m", f"{pull['title']} (#{pull['number']})")
+        elif method == "rebase":
+            world.git(seed, "cherry-pick", "-x", f"HEAD..{head}")
+        else:
+            world.git(seed, "merge", "-q", "--no-ff", "-m", f"Merge #{pull['number']}", head)
+        world.git(seed, "push", "-q", "origin", pull["base"])
+        pull.update(state="merged", head=head, merge_commit=world.head(seed))
+        self.merged.append(pull)
+
+    def edit(self, pull, **fields):
+        self.edits += 1
+        pull.update({name: value for name, value in fields.items() if value is not None})
+
+    def obstacle(self, pull, *, is_asked):
+        found = pull["obstacle"]
+        if found == "unknown" and is_asked:
+            pull["obstacle"] = None
+        return OBSTACLES[found]
+
     def answer(self, method, url, data):
         if self.limited:
             return 403, {"message": "API rate limit exceeded"}
         if not self.token:
             return 401, {"message": "401 Unauthorized"}
         if url.path.endswith("/graphql"):
-            return 200, self.github(
-                re.search(r"(?:query|mutation) (\w+)", data["query"])[1],
-                data.get("variables") or {},
-            )
-        return self.gitlab(method, url, data)
-
-    def github(self, operation, values):
-        def shown(pull):
-            checks = (
-                [
-                    {
-                        "__typename": "CheckRun",
-                        "name": "ci",
-                        "status": "COMPLETED",
-                        "conclusion": "FAILURE",
-                    }
-                ]
-                if pull["checks"]
-                else []
-            )
-            return {
-                **{key: pull[key] for key in ("number", "url", "body", "title")},
-                "id": str(pull["number"]),
-                "state": pull["state"].upper(),
-                "isDraft": pull["draft"],
-                "headRefName": pull["branch"],
-                "baseRefName": pull["base"],
-                "isCrossRepository": pull["owner"] != "acme",
-                "headRepositoryOwner": {"login": pull["owner"]},
-                "headRepository": {"name": pull["project"].split("/")[1]},
-                "statusCheckRollup": {
-                    "nodes": [{"commit": {"statusCheckRollup": {"contexts": {"nodes": checks}}}}]
-                },
-            }
-
-        name = values.get("repo") or values.get("name")
-        pulls = self.of(name)
-        given = values.get("input", {})
-        if operation == "PullRequestCreate":
-            owner, _, branch = given["headRefName"].rpartition(":")
-            pull = self.add(
-                f"acme/{given['repositoryId']}",
-                branch,
-                given["baseRefName"],
-                given["title"],
-                given["body"],
-                owner or "acme",
-                draft=given.get("draft", False),
-            )
-            return {
-                "data": {
-                    "createPullRequest": {
-                        "pullRequest": {"id": str(pull["number"]), "url": pull["url"]}
-                    }
+            try:
+                return 200, {
+                    "data": github_api.answer(self, data["query"], data.get("variables") or {})
                 }
-            }
-        if operation == "PullRequestUpdate":
-            self.edits += 1
-            self.pulls[int(given["pullRequestId"]) - 1]["body"] = given["body"]
-            return {"data": {"updatePullRequest": {"__typename": "UpdatePullRequestPayload"}}}
-        if operation == "PullRequestByNumber":
-            found = [shown(pull) for pull in pulls if pull["number"] == values["pr_number"]]
-            missing = {
-                "type": "NOT_FOUND",
-                "message": "Could not resolve to a PullRequest with that number.",
-            }
-            return (
-                {"data": {"repository": {"pullRequest": found[0]}}}
-                if found
-                else {"errors": [missing]}
-            )
-        if operation in ("PullRequestList", "PullRequestForBranch"):
-            branch = values.get("headBranch") or values.get("headRefName")
-            states = values.get("state") or values.get("states") or ["OPEN", "CLOSED", "MERGED"]
-            nodes = [
-                shown(p)
-                for p in reversed(pulls)
-                if p["branch"] == branch and p["state"].upper() in states
-            ]
-            return {
-                "data": {"repository": {"pullRequests": {"totalCount": len(nodes), "nodes": nodes}}}
-            }
-        if operation == "RepositoryInfo":
-            return {
-                "data": {
-                    "repository": {
-                        "id": name,
-                        "name": name,
-                        "owner": {"login": "acme"},
-                        "defaultBranchRef": {"name": "main"},
-                        "viewerPermission": "WRITE",
-                    }
-                }
-            }
-        return {"data": {}}
-
-    def project_id(self, path):
-        if path not in self.projects:
-            self.projects.append(path)
-        return self.projects.index(path) + 1
-
-    def gitlab(self, method, url, data):
-        def shown(pull):
-            return {
-                "id": pull["number"],
-                "iid": pull["number"],
-                "web_url": pull["url"],
-                "title": pull["title"],
-                "description": pull["body"],
-                "state": "opened" if pull["state"] == "open" else pull["state"],
-                "draft": pull["draft"],
-                "source_branch": pull["branch"],
-                "target_branch": pull["base"],
-                "source_project_id": self.project_id(
-                    pull["project"].replace("acme", pull["owner"])
-                ),
-                "target_project_id": self.project_id(pull["project"]),
-                "head_pipeline": {"id": 1, "status": "failed"} if pull["checks"] else None,
-                "author": {"username": "test"},
-            }
-
-        match = re.fullmatch(r"/api/v4/projects/([^/]+)(/merge_requests)?(?:/(\d+))?", url.path)
-        if not match:
+            except RefusalError as refusal:
+                return 200, {"errors": [{"message": str(refusal)}]}
+        if method == "PATCH":
+            project, number = re.search(r"repos/(.+)/pulls/(\d+)", url.path).groups()
+            pull = self.pulls[int(number) - 1]
+            if pull["project"] != project:
+                return 404, {"message": "Not Found"}
+            self.edit(pull, **data)
             return 200, {}
-        project = self.projects[int(match[1]) - 1] if match[1].isdecimal() else unquote(match[1])
-        if not match[2]:
-            address = f"https://{self.host}/{project}"
-            return 200, {
-                "id": self.project_id(project),
-                "path_with_namespace": project,
-                "default_branch": "main",
-                "merge_requests_enabled": True,
-                "merge_requests_access_level": "enabled",
-                "web_url": address,
-                "http_url_to_repo": f"{address}.git",
-            }
-        if method == "POST":
-            draft = data["title"].startswith("Draft: ")
-            return 201, shown(
-                self.add(
-                    project,
-                    data["source_branch"],
-                    data["target_branch"],
-                    data["title"].removeprefix("Draft: "),
-                    data["description"],
-                    draft=draft,
-                )
-            )
-        pulls = [pull for pull in reversed(self.pulls) if pull["project"] == project]
-        if not match[3]:
-            return 200, [
-                shown(p) for p in pulls if [p["branch"]] == parse_qs(url.query)["source_branch"]
-            ]
-        for pull in pulls:
-            if pull["number"] == int(match[3]):
-                if method == "PUT":
-                    self.edits += 1
-                    pull["body"] = data["description"]
-                return 200, shown(pull)
-        return 404, {"message": "404 Not found"}
+        try:
+            return gitlab_api.answer(self, method, url, data)
+        except RefusalError as refusal:
+            return 409, {"message": str(refusal)}

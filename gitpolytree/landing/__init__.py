@@ -1,0 +1,1 @@
+"""Checking what `merge` would land, and landing it."""

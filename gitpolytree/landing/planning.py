@@ -1,0 +1,112 @@
+"""The checks that every way of landing needs, and the order. Nothing changes here."""
+
+from collections.abc import Sequence
+
+from gitpolytree import parallel, text
+from gitpolytree.errors import RefusedError
+from gitpolytree.git import refs
+from gitpolytree.history import own_work, planning, pushed_branch
+from gitpolytree.history.own_work_types import OwnWork, Progress
+from gitpolytree.history.pushed_branch import Relation
+from gitpolytree.landing import targets
+from gitpolytree.landing.steps import Action, Step
+from gitpolytree.landing.targets import Parent
+from gitpolytree.provision.wiring import pins
+from gitpolytree.sets import member_state
+from gitpolytree.sets.context import Context
+from gitpolytree.sets.model import Member, Record
+
+_ACTIONS = {
+    Progress.OPEN: Action.MERGE,  # until the way of landing has chosen
+    Progress.MERGED: Action.MERGED,
+    Progress.UNTOUCHED: Action.UNTOUCHED,
+}
+
+
+def plan(ctx: Context, record: Record, below: Sequence[Record]) -> list[Step]:
+    """A step for each writable member, libraries first. `below` is what the set is stacked on."""
+    members = pins.libraries_first(record)
+    steps = parallel.run_all(lambda member: _step(record, member, below), members, ctx.jobs)
+    return _stop_at_old_pins(record, steps)
+
+
+def _stop_at_old_pins(record: Record, steps: Sequence[Step]) -> list[Step]:
+    """Make the first member that pins an old library wait, with all that come after it.
+
+    Those need no further checks. Theirs may well fail until the library has landed.
+    """
+    planned = []
+    has_stopped = False
+    for step in steps:
+        if not step.is_due:
+            planned.append(step)
+            continue
+        sentences = [pin.sentence for pin in pins.old_pins(record, step.member)]
+        has_stopped = has_stopped or bool(sentences)
+        planned.append(step._replace(action=Action.WAIT, pins=sentences) if has_stopped else step)
+    return planned
+
+
+def _step(record: Record, member: Member, below: Sequence[Record]) -> Step:
+    tip = _committed_tip(record, member)
+    target = targets.find(record, member, below)
+    if target.unmerged_parents:
+        raise _parent_is_not_merged(record, member, target.unmerged_parents[-1])
+
+    work = own_work.compare_with_base(record, member, tip)
+    if member.base.startswith("refs/") and member.base != target.ref:
+        # Its parent has landed, so it now stands on what the parent stood on.
+        member = member._replace(base=target.ref, base_commit=work.start or member.base_commit)
+        work = own_work.compare_with_base(record, member, tip)
+
+    if work.progress is not Progress.MERGED:
+        _require_pulled(record, member, work)
+    if work.progress is Progress.OPEN:
+        if work.base_is_gone:
+            raise own_work.base_is_gone(record, member)
+        own_work.require_start(record, member, work)
+        if not target.ref:
+            hint = f"name one: {own_work.onto_command(record, member)}"
+            raise RefusedError("it has no branch to land in", hint)
+    return Step(member, _ACTIONS[work.progress], work, target.ref)
+
+
+def _committed_tip(record: Record, member: Member) -> str:
+    """What is not committed would be missing from the feature that lands."""
+    state = member_state.read(record, member)
+    state.require_no_operation()
+    if state.changes.dirty:
+        commit = text.command("commit", "--set", record.name, "-A", "-m", "MESSAGE")
+        raise RefusedError(
+            f"uncommitted changes: {state.changes.summary()}",
+            f"commit them with `{commit}`, or move them away",
+        )
+    state.require_own_branch()
+    if not state.changes.head:
+        raise RefusedError("its branch has no commits", "commit there first")
+    return state.changes.head
+
+
+def _parent_is_not_merged(record: Record, member: Member, parent: Parent) -> RefusedError:
+    message = f"it builds on '{parent.name}', which is not merged"
+    if parent.exists:
+        return RefusedError(message, f"land that first: {text.command('merge', parent.name)}")
+    hint = f"to land it without that set's commits: {own_work.onto_command(record, member)}"
+    return RefusedError(message, hint)
+
+
+def _require_pulled(record: Record, member: Member, work: OwnWork) -> None:
+    """Commits that others have added to the pushed branch are part of the feature too."""
+    if not work.pushed_tip or work.pushed_tip == work.tip:
+        return
+    pushed = pushed_branch.compare(record, member, work, work.pushed_tip)
+    if pushed.relation is Relation.REWRITTEN_AND_NEWER:
+        command = planning.pick_command(member, pushed.incoming)
+    elif pushed.relation is Relation.REMOTE_IS_NEWER and pushed.leaving:
+        command = text.command("pull", record.name, "-r", member.name)
+    else:
+        return
+    listed = text.indented([str(commit) for commit in pushed.incoming or pushed.leaving], 10)
+    where = refs.short(member.tracking_ref or "")
+    message = f"{where} has commits that are not in this branch:{listed}"
+    raise RefusedError(message, f"take them in first: {command}")
