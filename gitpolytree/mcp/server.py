@@ -66,8 +66,8 @@ class _Service:
             on_call_tool=self._call_tool,
         )
         try:
-            async with stdio_server() as streams:
-                await server.run(*streams, server.create_initialization_options())
+            async with stdio_server() as (incoming, outgoing):
+                await server.run(incoming, outgoing, server.create_initialization_options())
         finally:
             self.changes.close()
 

@@ -22,7 +22,13 @@ WORKTREE_FIELDS = {
     "untracked",
     "conflicted",
     "operation",
+    "ahead",
+    "stale",
+    "uses",
+    "pr",
 }
+OVERVIEW_FIELDS = {"state", "next", "agents"}
+MOVE_FIELDS = {"action", "before", "after", "conflicts", "remarks"}
 
 
 def test_the_fields_of_each_command(world):
@@ -30,14 +36,15 @@ def test_the_fields_of_each_command(world):
     world.repo("docs")
     status = {
         "drifted",
-        "ahead",
         "behind",
         "merged",
         "remote",
         "conflicts",
         "overlaps",
-        "stale",
-        "pr",
+        "wire_problems",
+        "side_branches",
+        "url",
+        "serving",
         "nested_repos",
         "base_gone",
     }
@@ -48,14 +55,17 @@ def test_the_fields_of_each_command(world):
         (("paths", "f"), set(), set()),
         (
             ("list",),
-            {"used", "running", "incomplete", "unnamed"},
-            WORKTREE_FIELDS | {"ahead", "stale"},
+            OVERVIEW_FIELDS | {"used", "running", "incomplete", "unnamed", "task", "subject"},
+            WORKTREE_FIELDS,
         ),
-        (("status", "f"), {"next"}, WORKTREE_FIELDS | status),
+        (("status", "f"), OVERVIEW_FIELDS, WORKTREE_FIELDS | status),
         (("run", "--set", "f", "--", "touch", "made"), set(), {"exit_code", "output"}),
         (("diff", "f"), set(), {"files"}),
         (("commit", "--set", "f", "-A", "-m", "m"), set(), {"commit"}),
-        (("sync", "f"), set(), {"action", "before", "after", "conflicts", "remarks"}),
+        (("sync", "f"), set(), MOVE_FIELDS),
+        (("pull", "f"), set(), MOVE_FIELDS),
+        (("log", "f"), set(), {"commits"}),
+        (("stop", "f"), {"stopped"}, set()),
         (("rename", "--set", "f", "g"), set(), {"was"}),
         (("push", "f"), set(), {"action", "pushed", "pr", "leaving"}),
         (("prune", "-y"), {"removed", "reason"}, set()),

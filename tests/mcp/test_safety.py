@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from support.mcp_client import answer_to, with_client
-from support.world import write
+from support.world import script, write
 
 
 def test_an_unknown_argument_is_an_error_and_does_nothing(world, folder):
@@ -100,8 +100,7 @@ def test_a_cancelled_call_stops_and_the_server_goes_on(world, folder):
     world.commit(folder / "api", {"x": "1"})
     started = world.home / "started"
     hook = world.home / "code/api/.git/hooks/pre-push"
-    write(hook, f"#!/bin/sh\ntouch {started}\nwhile [ -e {started} ]; do sleep .05; done\n")
-    hook.chmod(0o755)
+    script(hook, f"touch {started}\nwhile [ -e {started} ]; do sleep .05; done")
 
     async def conversation(session, call):
         pushing = asyncio.create_task(call("push"))

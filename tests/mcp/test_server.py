@@ -67,7 +67,7 @@ def test_new_can_open_a_window_with_a_fork_of_the_conversation(world):
             await asyncio.sleep(0 if agent() else 0.05)
 
     with_client(world, conversation)
-    assert agent()[0]["argv"][1:] == ["--resume", "this-one", "--fork-session", "--", "go on "]
+    assert agent()[0]["argv"][-5:] == ["--resume", "this-one", "--fork-session", "--", "go on "]
 
 
 def test_restore_lists_only_the_members_that_came_back(world, folder):

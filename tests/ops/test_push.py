@@ -79,15 +79,13 @@ def test_a_rebased_branch_goes_with_a_lease(world, ahead):
     assert world.head(world.remote("api"), "f") == world.head(ahead / "api")
 
 
-@pytest.mark.parametrize("when", ["before the sync", "after the sync", "after the check"])
+@pytest.mark.parametrize("when", ["after the sync", "after the check"])
 def test_a_teammates_commits_are_never_overwritten(world, ahead, when):
     world.poly("push", "f")
     world.upstream("api", {"base": "1"})
     seed = world.teammate("api", "f")
     theirs = world.commit(seed, {"theirs": "1"})
     push = f"git -C {seed} push -q origin f"
-    if when == "before the sync":
-        world.run("sh", "-c", push)
     world.poly("sync", "f")
     if when == "after the sync":
         world.run("sh", "-c", push)
@@ -101,6 +99,24 @@ def test_a_teammates_commits_are_never_overwritten(world, ahead, when):
     world.git(ahead / "api", "fetch", "-q")  # which defeats a plain --force-with-lease
     world.poly("push", "f", code=1 if when == "after the check" else 5)
     assert world.head(world.remote("api"), "f") == theirs
+
+
+def test_a_teammates_commit_from_before_the_sync_is_pushed_back_with_ours(world, ahead):
+    world.poly("push", "f")
+    world.upstream("api", {"base": "1"})
+    world.upstream("api", {"theirs": "1"}, branch="f")
+    world.poly("sync", "f")
+    world.poly("push", "f")
+    assert world.git(world.remote("api"), "show", "f:theirs") == "1"
+
+
+def test_a_refused_set_does_not_hold_up_its_team(world):
+    world.pair()
+    for name in ("dirty", "ready"):
+        world.commit(world.new(name, "--team", "t") / "api", {name: "1"})
+    write(world.root / "dirty/api/uncommitted")
+    assert "dirty" in world.poly("push", "--team", "t", code=5).stderr
+    assert world.branches(world.remote("api")) == ["main", "ready"]
 
 
 def test_a_member_that_drifted_onto_its_base_is_not_pushed(world, ahead):

@@ -41,3 +41,30 @@ def test_a_nested_repo_is_named(world, ahead):
     world.git(ahead / "api", "init", "-q", "tools/ui")
     assert world.repos_in("status", "f")["api"]["nested_repos"] == ["tools/ui"]
     assert "commit" not in world.next_step("f")
+
+
+def test_the_next_step_leaves_out_the_set_that_you_stand_in(world, folder):
+    world.commit(folder / "api", {"x": "1"})
+    assert world.poly("status", cwd=folder / "web").stdout.endswith("next: git poly push\n")
+
+
+def test_a_rebased_branch_is_said_to_need_a_push(world, ahead):
+    world.poly("push", "f")
+    world.upstream("api", {"base": "1"})
+    world.poly("sync", "f")
+    assert "rebased, needs push" in world.poly("status", "f").stdout
+
+
+def test_a_set_can_be_named_by_a_path_in_it(world, folder):
+    assert world.json("status", folder / "api")["sets"][0]["name"] == "f"
+
+
+def test_a_branch_that_is_no_set_gets_a_hint_that_makes_one(world):
+    world.git(world.repo("api"), "branch", "theirs")
+    assert "git poly new theirs --existing" in world.poly("status", "theirs", code=3).stderr
+
+
+def test_status_of_a_team_shows_each_of_its_sets(world, folder):
+    for name in ("a", "b"):
+        world.new(name, "--team", "t")
+    assert [each["name"] for each in world.json("status", "--team", "t")["sets"]] == ["a", "b"]

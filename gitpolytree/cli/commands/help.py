@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "command",
         nargs="?",
         metavar="COMMAND",
-        help="a command; or agents, provisioning, sandbox or speed",
+        help="a command; or tutorial, agents, provisioning, wiring, sandbox or speed",
     )
     parser.add_argument("-a", "--all", action="store_true", help="list all commands instead")
 
