@@ -13,6 +13,7 @@ from gitpolytree.git import commits, push_guard, refs
 from gitpolytree.history import own_work, publishing, pushing, resuming
 from gitpolytree.history.own_work_types import Progress
 from gitpolytree.history.pushing import Push, PushAction
+from gitpolytree.landing import targets
 from gitpolytree.parallel import Results
 from gitpolytree.sets import describe, lookup, member_state
 from gitpolytree.sets.context import Context
@@ -51,6 +52,8 @@ def run(ctx: Context, request: PushRequest) -> PushResult:
         with on_failure("Nothing was pushed."):
             pushes = _plan(ctx, record, [member.name for member in members], request)
             known_pulls = _look_up_pulls(ctx, record, pushes) if request.pr else {}
+            due = [each.member for each in pushes if not each.is_skipped]
+            arrangement = targets.arrange(ctx, record, due) if request.pr else None
         if request.dry_run:
             return PushResult(record, pushes, {})
 
@@ -72,6 +75,7 @@ def run(ctx: Context, request: PushRequest) -> PushResult:
             known_pulls,
             PullText(request.title, request.body, draft=request.draft),
             {each.name: _messages(each) for each in sent},
+            arrangement,
         )
         return PushResult(record, pushes, urls, failure)
 

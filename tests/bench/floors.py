@@ -90,7 +90,7 @@ def main():
     )
     link = ("link", "f", "--agent", "true", "--sandbox")
     versus(
-        "link in the os sandbox, 10 repos / unboxed",
+        "link in the os sandbox, 10 repos / none",
         lambda: fleet.poly(*link, "none"),
         lambda: fleet.poly(*link, "os"),
     )

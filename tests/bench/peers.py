@@ -69,7 +69,23 @@ class Grove(Fleet):
         }
 
 
-KINDS = (Ours, Polytree, Spawnpoint, Grove)
+class Anvil(Fleet):
+    """Its list only prints an inventory, and looks at no repo, so it is not compared."""
+
+    tool, sets = "anvil", "workspaces"
+
+    def configure(self):
+        (self.home / "workspaces/.anvil").mkdir(parents=True)
+
+    def commands(self, name):
+        clones = " ".join(str(self.code / each) for each in self.names)
+        return {
+            "new": f"anvil create --target workspaces/{name} {clones}",
+            "rm": f"anvil clean workspaces/{name} --yes",
+        }
+
+
+KINDS = (Ours, Polytree, Spawnpoint, Grove, Anvil)
 numbers = itertools.count()
 
 
@@ -87,11 +103,10 @@ def do(fleet, verb, name):
     return elapsed
 
 
-def cycle(fleet, timed, *, keep_trash=False):
+def cycle(fleet, timed):
     name = f"set{next(numbers)}"
     times = {verb: do(fleet, verb, name) for verb in ("new", "rm")}
-    if not keep_trash:
-        fleet.empty_trash()
+    fleet.empty_trash()
     return times[timed]
 
 
@@ -114,7 +129,8 @@ def main():
     for fleet in made.values():
         do(fleet, "new", "kept")
     time.sleep(1.1)  # until then git must hash every fresh file, for every tool
-    compare("list, that set", made, lambda fleet: do(fleet, "list", "kept"), ROUNDS * 3)
+    listers = {tool: fleet for tool, fleet in made.items() if "list" in fleet.commands("")}
+    compare("list, that set", listers, lambda fleet: do(fleet, "list", "kept"), ROUNDS * 3)
     do(made["ours"], "rm", "kept")
     sweep = (
         TOOLS / "ours/bin/python",
@@ -127,16 +143,11 @@ def main():
     for fleet in made.values():
         fleet.close()
 
-    made = fleets(2, 15000)
-    for fleet in made.values():
-        cycle(fleet, "new", keep_trash=True)
-    compare(
-        "new, 2 x 15,000 files, after an rm",
-        made,
-        lambda fleet: cycle(fleet, "new", keep_trash=True),
-    )
-    for fleet in made.values():
-        fleet.close()
+    for repos, files in ((3, 200), (2, 15000)):
+        made = fleets(repos, files)
+        compare(f"new, {repos} x {files:,} files", made, lambda fleet: cycle(fleet, "new"))
+        for fleet in made.values():
+            fleet.close()
 
     made = fleets(40, 40, (Ours, Polytree))
     for fleet in made.values():

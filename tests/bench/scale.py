@@ -84,14 +84,26 @@ def a_feature(fleet):
     time.sleep(1.1)
     step("list", "list")
     step("commit", "commit", "--set", "f", "-am", "work")
+    step("commit --amend", "commit", "--set", "f", "--amend", "-m", "amended")
     fleet.move_bases()
-    for label in ("status", "diff", "paths"):
+    for label in ("status", "diff", "log", "paths"):
         step(label)
     step("link --print", "link", "f", "--print")
     times["completion"] = fleet.run("git-poly", env=completion("git-poly rm "))
+    step("report", "report", "done", "--set", "f")
     step("sync")
+    step("undo")
+    fleet.poly("sync", "f")
     step("rename", "rename", "--set", "f", "g")
     step("push")
+    step("pull")
+    step("merge -n", "merge", "f", "--direct", "-n")
+    step("stop")
+    step("new --on", "new", "child", "--on", "f", "--no-launch")
+    fleet.poly("rm", "child", "-y")
+    (fleet.code / "r000/begun").touch()
+    step("new --take", "new", "taken", "--take", "-r", "r000", "--no-launch")
+    step("config --export", "config", "--export")
     step("prune -n", "prune", "-n")
     step("rm", "rm", "f", "-y")
     step("restore")
@@ -103,7 +115,7 @@ def a_feature(fleet):
     if len(fleet.names) > 1:
         times["mcp add"] = client.call("add", set="m", repos=fleet.names[1:])
     times["mcp list"] = client.call("list")
-    for tool in ("status", "diff", "sync", "push", "rm", "restore"):
+    for tool in ("status", "diff", "log", "sync", "pull", "push", "rm", "restore"):
         times[f"mcp {tool}"] = client.call(tool, set="f")
     with open(f"/proc/{client.server.pid}/status") as status:
         times["mcp peak memory, MB"] = peak(status.read())

@@ -4,6 +4,7 @@ from gitpolytree.access.changing import changing
 from gitpolytree.events import Events
 from gitpolytree.ops import (
     commit,
+    merge,
     new,
     prune,
     pull,
@@ -64,6 +65,9 @@ class Direct(Events):
 
     def push(self, name, **request):
         return push.run(self.ctx, push.PushRequest(name, **request))
+
+    def merge(self, name, **request):
+        return merge.run(self.ctx, merge.MergeRequest(name, **request), lambda _: True)
 
     def undo(self, name, **request):
         return undo.run(self.ctx, undo.UndoRequest(name, **request))

@@ -38,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--pr", action="store_true", help="open one linked pull request per changed repo"
     )
-    parser.add_argument("--title", metavar="TEXT", help="the title of new pull requests")
+    parser.add_argument("--title", metavar="TEXT", help="the title of all the pull requests")
     parser.add_argument("--body", metavar="TEXT", help="the description of new pull requests")
     parser.add_argument("--draft", action="store_true", help="open them as drafts")
 
