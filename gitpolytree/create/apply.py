@@ -1,16 +1,15 @@
 """Making the planned worktrees: all of them, or none."""
 
-import os
 from collections.abc import Callable
 from contextlib import suppress
 
 from gitpolytree import parallel, process
 from gitpolytree.config.keys import Sandbox
-from gitpolytree.config.settings import expand_path
 from gitpolytree.create.plan import FORK_KEY, MemberStep
-from gitpolytree.errors import RefusedError, explain
+from gitpolytree.errors import InterruptError, PolyError, RefusedError, explain
 from gitpolytree.git import branches, checkout, layout, push_guard, refs, worktrees
 from gitpolytree.git.handle import GitError
+from gitpolytree.provision import install, installers, post_checkout
 from gitpolytree.sets import generated, journal, readonly, undo_creation
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.journal import Creating, PlannedMember
@@ -38,6 +37,7 @@ class Creation:
         self._begun: set[str] = set()
         self._branch_made: set[str] = set()
         self._filled: set[str] = set()
+        self._owed_hook: set[str] = set()
 
     def apply(self, fetch_and_replan: Replan | None) -> None:
         """While `fetch_and_replan` waits for the remotes, the last known bases are checked out."""
@@ -64,6 +64,9 @@ class Creation:
             self._for_each_step(self._complete)
             if last_step:
                 last_step(self.record)
+            for step in self.steps:
+                if step.name in self._owed_hook:
+                    post_checkout.owe(self.record, step.member, step.commit)
         except BaseException as error:
             with process.uninterrupted():
                 outcome = self._undo()
@@ -180,13 +183,18 @@ class Creation:
         if member.origin is Origin.FORK or (member.origin is Origin.BRANCH and wants_sandbox):
             return
 
-        settings = self._ctx.config_of(member).git
-        usual_folder = os.path.join(layout.common_dir(member.clone), "hooks")
-        folder = expand_path(settings.get("core.hookspath", usual_folder), member.clone)
-        has_hooks_in_config = any(key.startswith("hook.") for key in settings)
-        if has_hooks_in_config or os.access(os.path.join(folder, "post-checkout"), os.X_OK):
-            with self._ctx.events.step(step.name, "post-checkout hook"):
-                checkout.run_post_checkout(member.git, folder, step.commit)
+        config, events = self._ctx.config_of(member), self._ctx.events
+        try:
+            post_checkout.run(self.record, member, config, events, step.commit)
+        except InterruptError:
+            raise
+        except PolyError:
+            if member.reference or not install.planned(config, installers.projects(member.path)):
+                raise
+            events.note(
+                f"{step.name}: the post-checkout hook failed; it runs again after the install"
+            )
+            self._owed_hook.add(step.name)
 
     def _undo(self) -> str:
         """Returns the outcome, in a sentence."""

@@ -7,6 +7,7 @@ from gitpolytree import files, text
 from gitpolytree.errors import PolyError
 from gitpolytree.git import command, layout, trees
 from gitpolytree.git.handle import Git, GitError
+from gitpolytree.process import Env
 
 # Git's message names a failed filter, or else only its program.
 _FAILED_FILTER = (
@@ -54,11 +55,11 @@ def detach(git: Git, commit: str) -> None:
     command.run(git.without_hooks(), "checkout", "--quiet", "--detach", commit)
 
 
-def run_post_checkout(git: Git, hooks_folder: str, commit: str) -> None:
+def run_post_checkout(git: Git, hooks_folder: str, commit: str, env: Env) -> None:
     """Run the hook as `git worktree add` does: the clone's copy, told that everything is new."""
     git = git.with_settings(f"core.hooksPath={hooks_folder}")
     hook = ("--ignore-missing", "post-checkout", "--", "0" * len(commit), commit, "1")
-    result = command.attempt(git, "hook", "run", *hook, own_session=True)
+    result = command.attempt(git, "hook", "run", *hook, own_session=True, env=env)
     if result.code:
         said = text.tail(result.err or result.text)
         raise PolyError(

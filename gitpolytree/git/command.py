@@ -9,7 +9,7 @@ from typing import IO
 from gitpolytree import locks, process, text
 from gitpolytree.errors import NotFoundError
 from gitpolytree.git.handle import Git, GitError
-from gitpolytree.process import Completed
+from gitpolytree.process import Completed, Env
 
 
 @cache
@@ -38,6 +38,7 @@ def attempt(
     *args: str,
     stdin: bytes | IO[bytes] = b"",
     stdout: IO[bytes] | None = None,
+    env: Env | None = None,
     own_session: bool = False,
     umask: int = -1,
 ) -> Completed:
@@ -45,7 +46,7 @@ def attempt(
     return process.run(
         _argv(git, args),
         cwd=git.folder,
-        env={locks.CALLED_BY_US: "1", **git.env},
+        env={**(env or {}), locks.CALLED_BY_US: "1", **git.env},
         stdin=stdin,
         stdout=stdout,
         own_session=own_session,

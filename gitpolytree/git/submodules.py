@@ -44,17 +44,30 @@ def follow(git: Git, previous_commit: str) -> None:
             command.run(git.without_hooks(), *_UPDATE, "--recursive", "--", f":(literal){path}")
 
 
-def populate(git: Git, original_git_dir: str | None, original_checkout: str) -> int:
+def populate(
+    git: Git, original_git_dir: str | None, original_checkout: str, *, only_new: bool = False
+) -> int:
     """Check out every submodule at any depth, and return how many there are.
 
     The `original` is the clone's own copy of this repo, where its submodules are looked for.
+    With `only_new`, those that are checked out already are left as they are.
     """
     count = 0
     for name, path in _to_check_out(git).items():
+        if only_new and _is_checked_out(git, path):
+            continue
         original = _find_original(name, original_git_dir, join(original_checkout, path))
         _check_out(git.without_hooks(), name, path, original)
         count += 1 + populate(_inside(git, path), original, join(original_checkout, path))
     return count
+
+
+def not_checked_out(git: Git) -> list[str]:
+    return [path for path in _to_check_out(git).values() if not _is_checked_out(git, path)]
+
+
+def _is_checked_out(git: Git, path: str) -> bool:
+    return os.path.lexists(join(git.folder, path, ".git"))
 
 
 def _declared(git: Git) -> dict[str, dict[str, str]]:

@@ -1,5 +1,6 @@
 """Making members ready to run, and running their hooks, with the user's consent where needed."""
 
+import threading
 from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
@@ -7,15 +8,14 @@ from typing import NamedTuple
 from gitpolytree import parallel, text
 from gitpolytree.config.keys import Sandbox
 from gitpolytree.errors import PolyError, combine
-from gitpolytree.git import branch_changes
-from gitpolytree.launch import sandbox_choice
+from gitpolytree.launch import rewiring, sandbox_choice
+from gitpolytree.launch.runners import may_run, runner_for
 from gitpolytree.launch.sandbox_session import SandboxSession
 from gitpolytree.provision import install, installers
-from gitpolytree.provision.commands import Runner
 from gitpolytree.provision.member_setup import MemberSetup
+from gitpolytree.sets import setup_state
 from gitpolytree.sets.context import Context
-from gitpolytree.sets.model import Health, Member, Origin, Record
-from gitpolytree.sets.trust import Trust
+from gitpolytree.sets.model import Health, Member, Record
 
 
 class Hook(StrEnum):
@@ -38,33 +38,101 @@ def provision(
     healthy = [member for member in record.writable if member.health() is Health.OK]
     ctx.configs_of(healthy)  # read them all at once, rather than in turn below
     consent = ctx.trust(granted=trust)
-    members = [member for member in healthy if _may_run(ctx, record, member, consent)]
+    members = [member for member in healthy if may_run(ctx, record, member, consent)]
 
-    with SandboxSession(ctx, record, sandbox_choice.kind_for(ctx, record, sandbox)) as session:
+    kind = sandbox_choice.kind_for(ctx, record, sandbox)
+    with SandboxSession(ctx, record, kind) as session:
         setups = [
-            MemberSetup(_runner(ctx, record, member, session), ctx.config_of(member))
+            MemberSetup(runner_for(ctx, record, member, session), ctx.config_of(member))
             for member in members
         ]
-        prepared = parallel.for_each(MemberSetup.prepare_files, setups, ctx.jobs)
-        ready = [setup for setup in setups if setup.name in prepared.done]
-        ran = parallel.for_each(MemberSetup.run_commands, ready, ctx.command_jobs)
+        failures = _set_up(ctx, record, setups, is_sandboxed=kind is not Sandbox.NONE)
 
     return SetupOutcome(
         done={setup.name: setup.done for setup in setups},
-        failure=_setup_failure(record, [*prepared.failed.values(), *ran.failed.values()]),
+        failure=_setup_failure(record, failures),
         retried=frozenset(setup.name for setup in setups if setup.is_retry),
     )
 
 
+def _set_up(
+    ctx: Context, record: Record, setups: list[MemberSetup], *, is_sandboxed: bool
+) -> list[PolyError]:
+    """Returns the failures. A member that has failed is left out of the later steps."""
+    prepared, failed = _prepare_and_install(ctx, setups, is_sandboxed=is_sandboxed)
+    installed = [setup for setup in prepared if setup.name not in failed]
+    words = rewiring.rewire(ctx, record, {setup.name: setup.runner for setup in prepared})
+    for setup in prepared:
+        setup.done += words.get(setup.name, [])
+    hooks = parallel.for_each(MemberSetup.run_post_create, installed, ctx.command_jobs)
+    finished = parallel.for_each(MemberSetup.finish, prepared, ctx.jobs)
+    return [*failed.values(), *hooks.failed.values(), *finished.failed.values()]
+
+
+def _prepare_and_install(
+    ctx: Context, setups: list[MemberSetup], *, is_sandboxed: bool
+) -> tuple[list[MemberSetup], dict[str, PolyError]]:
+    """Each install starts as soon as the files that it may use are there.
+
+    Returns the members whose files were prepared, and the failures of both steps.
+    """
+    files_ended = {setup.name: threading.Event() for setup in setups}
+    prepared: set[str] = set()
+    failed: dict[str, PolyError] = {}
+
+    def prepare(setup: MemberSetup) -> None:
+        try:
+            setup.prepare_files()
+            prepared.add(setup.name)
+        finally:
+            files_ended[setup.name].set()
+
+    def install_when_ready(setup: MemberSetup) -> None:
+        files_ended[setup.name].wait()
+        if setup.name not in prepared:
+            return
+        for sibling, ended in files_ended.items():
+            # A sandbox holds every member, so none is written to once it has started.
+            if not ended.is_set() and (is_sandboxed or setup.install_reaches(sibling)):
+                ended.wait()
+        setup.install()
+
+    def prepare_all() -> None:
+        failed.update(parallel.for_each(prepare, setups, ctx.jobs).failed)
+
+    def install_all() -> None:
+        failed.update(parallel.for_each(install_when_ready, setups, ctx.command_jobs).failed)
+
+    if ctx.asked_jobs == 1 or len(setups) == 1:
+        prepare_all()
+        install_all()
+    else:
+        parallel.together(prepare_all, install_all)
+    return [setup for setup in setups if setup.name in prepared], failed
+
+
 def preview(ctx: Context, record: Record, commits: dict[str, str]) -> dict[str, list[str]]:
     """What setting up would run, by member. `commits` has what each new one would check out."""
+    consent = ctx.trust(remember=False)
     planned = {}
     for member in record.writable:
+        config = ctx.config_of(member)
+        paths = record.paths.member(member.name)
+        hooks = config.all("postCreate")
         if member.name in commits:
-            config = ctx.config_of(member)
             projects = installers.projects_at(member.clone_git, commits[member.name])
-            hooks = [f"postCreate: {command}" for command in config.all("postCreate")]
-            planned[member.name] = [*install.planned(config, projects), *hooks]
+            installs = install.planned(config, projects)
+        elif member.health() is Health.OK:
+            last = setup_state.read_installed(paths)
+            installs = install.due(member, last, config, installers.projects(member.path))
+            finished = setup_state.read_steps(paths).post_create_done
+            hooks = [command for command in hooks if command not in finished]
+        else:
+            continue
+        words = [*installs, *(f"postCreate: {command}" for command in hooks)]
+        if consent.is_stranger(member):
+            words = [f"{each} (only with --trust)" for each in words]
+        planned[member.name] = words
     return planned
 
 
@@ -87,7 +155,7 @@ def run_hooks(
     consent = ctx.trust()
     hooked = []
     for member, config in zip(members, ctx.configs_of(members), strict=True):
-        if config.all(hook) and _may_run(ctx, record, member, consent):
+        if config.all(hook) and may_run(ctx, record, member, consent):
             hooked.append(member)
     if not hooked:
         return
@@ -96,42 +164,6 @@ def run_hooks(
 
         def run_in(member: Member) -> None:
             for command in ctx.config_of(member).all(hook):
-                _runner(ctx, record, member, session).shell(hook, command)
+                runner_for(ctx, record, member, session).shell(hook, command)
 
         parallel.run_all(run_in, hooked, ctx.jobs)
-
-
-def _runner(ctx: Context, record: Record, member: Member, session: SandboxSession) -> Runner:
-    return Runner(
-        record=record,
-        member=member,
-        timeout=ctx.config_of(member).number("hookTimeout"),
-        events=ctx.events,
-        wrap=session.wrap,
-        in_container=session.is_container,
-    )
-
-
-def _may_run(ctx: Context, record: Record, member: Member, consent: Trust) -> bool:
-    """Whether secrets may go into this member, and its installs and hooks may run."""
-    how_to_agree = f"after reading it: {text.command('link', record.name, '--trust')}"
-    if consent.is_stranger(member):
-        withheld = "no secrets, install or hooks for code from a fork"
-        ctx.warn_once(f"{member.name}: {withheld}; {how_to_agree}")
-        return False
-    if member.origin is Origin.OWN:
-        return True
-    if member.origin is Origin.BRANCH and ctx.config_of(member).flag("trust"):
-        return True
-
-    changed = branch_changes.among(member.git, member.base_commit, installers.DECIDING_FILES)
-    if changed and not changed.paths:
-        return True
-    paths = changed.paths if changed else ["files that git could not compare"]
-    content = changed.fingerprint if changed else member.first_commit
-    question = f"{member.name}: this branch changes what would be installed or copied. Set it up?"
-    if consent.allows(member, ["install", content], question, paths):
-        return True
-    reason = f"its branch changes {text.listing(paths, 3)}"
-    ctx.warn_once(f"{member.name}: not set up, because {reason}; {how_to_agree}")
-    return False

@@ -2,7 +2,7 @@
 
 from gitpolytree.config.settings import Config
 from gitpolytree.errors import UsageError
-from gitpolytree.provision import dotenv
+from gitpolytree.provision import env_values
 from gitpolytree.provision.file_choice import leads_outside
 
 
@@ -14,4 +14,4 @@ def check_settings(config: Config) -> None:
                     f"poly.{key} is '{pattern}', which leads outside the repo",
                     "write a gitignore pattern, or fetch outside files in a postCreate hook",
                 )
-    dotenv.templates(config)
+    env_values.templates(config)

@@ -7,10 +7,11 @@ from collections.abc import Callable, Mapping
 from typing import BinaryIO, NamedTuple
 
 from gitpolytree import files, locks, process, text
+from gitpolytree.config.settings import Config
 from gitpolytree.errors import PolyError
 from gitpolytree.events import Events
 from gitpolytree.process import Env, Launch
-from gitpolytree.provision import inherited
+from gitpolytree.provision import compose, env_values, inherited
 from gitpolytree.sets.model import Member, Record
 
 _LOG_TAIL_BYTES = 4000
@@ -18,11 +19,23 @@ _LOG_TAIL_BYTES = 4000
 
 def clean_environment(record: Record) -> Env:
     """The changes to our environment for anything that runs in the set."""
-    return inherited.undone([member.clone for member in record.members], record.paths.folder)
+    clones = [member.clone for member in record.members]
+    undone = inherited.undone(clones, record.paths.folder)
+    return {**undone, compose.VARIABLE: None, **compose.for_agents(record)}
 
 
-def without_virtualenv() -> Env:
-    return inherited.undone([], "/nonexistent")
+def member_environment(record: Record) -> Env:
+    """As `clean_environment`, for a command that is also given `member_variables`."""
+    return {**clean_environment(record), compose.VARIABLE: None}
+
+
+def member_variables(record: Record, member: Member, config: Config) -> dict[str, str]:
+    """What a command that runs in one member is told."""
+    return {
+        **compose.for_member(record, member),
+        **env_values.to_export(record, member, config),
+        **record.environment(member),
+    }
 
 
 def find_tool(program: str, changes: Env) -> str | None:
@@ -36,23 +49,33 @@ class Runner(NamedTuple):
 
     record: Record
     member: Member
-    timeout: int  # in seconds; 0 is no limit
+    config: Config
     events: Events
     wrap: Callable[[Launch], Launch]  # puts a command into the set's sandbox, if it has one
-    in_container: bool
+    find_in_image: Callable[[str], str | None] | None  # if that sandbox is a container
+
+    @property
+    def in_container(self) -> bool:
+        return self.find_in_image is not None
 
     def shell(self, label: str, command: str, *, folder: str = "") -> None:
         self.run(label, ["sh", "-c", command], {}, folder=folder)
 
     def find(self, program: str) -> str | None:
         """What to run for a tool, or None if it is not installed. An image has its own tools."""
-        return program if self.in_container else find_tool(program, clean_environment(self.record))
+        if self.find_in_image:
+            return self.find_in_image(program)
+        return find_tool(program, clean_environment(self.record))
 
     def run(self, label: str, argv: list[str], env: Mapping[str, str], *, folder: str = "") -> None:
         """`folder` is where in the member it runs."""
         member = self.member
         # We hold the set's lock meanwhile, so a `git poly` in the command must not wait for it.
-        variables = {**self.record.environment(member), locks.CALLED_BY_US: "1", **env}
+        variables = {
+            **member_variables(self.record, member, self.config),
+            locks.CALLED_BY_US: "1",
+            **env,
+        }
         launch = self.wrap(Launch(argv, variables, os.path.join(member.path, folder).rstrip("/")))
 
         log_path = self.record.paths.member(member.name).setup_log
@@ -66,18 +89,26 @@ class Runner(NamedTuple):
                 where = f"\n  the whole log: {files.shorten(log_path)}"
                 raise PolyError(f"{label} {problem}{_end_of(log, start)}{where}")
 
+    def _changes(self, program: str) -> Env:
+        """A tool from an environment that we left may need its neighbours, as npm needs node."""
+        changes = member_environment(self.record)
+        path, folder = changes.get("PATH"), os.path.dirname(program)
+        if path and folder in os.get_exec_path() and folder not in path.split(os.pathsep):
+            return {**changes, "PATH": f"{path}{os.pathsep}{folder}"}
+        return changes
+
     def _attempt(self, launch: Launch, log: BinaryIO) -> str | None:
         """What went wrong, if anything did."""
         try:
             result = process.run(
                 launch.argv,
                 cwd=launch.cwd,
-                env={**clean_environment(self.record), "PWD": launch.cwd, **launch.env},
+                env={**self._changes(launch.argv[0]), "PWD": launch.cwd, **launch.env},
                 inherit=launch.inherit,
                 stdout=log,
                 merge_stderr=True,
                 own_session=True,
-                timeout=self.timeout or None,
+                timeout=self.config.number("hookTimeout") or None,
             )
         except process.TimedOutError as error:
             return f"{error} (poly.hookTimeout)"

@@ -2,9 +2,13 @@
 
 import os
 import stat
+from collections.abc import Collection
 from os.path import dirname, join
+from pathlib import Path
+from typing import NamedTuple
 
 from gitpolytree import files
+from gitpolytree.config.keys import Sandbox
 from gitpolytree.config.settings import Config
 from gitpolytree.events import Events
 from gitpolytree.git import head, worktrees
@@ -13,36 +17,57 @@ from gitpolytree.sets import dependency_folders, placed_files
 from gitpolytree.sets.model import Member, Record
 
 
-def bring(record: Record, member: Member, config: Config, events: Events) -> list[str]:
-    """Returns the paths that were made."""
+class Brought(NamedTuple):
+    made: list[str]
+    left_out: list[str]
+
+
+def bring(
+    record: Record, member: Member, config: Config, events: Events, earlier: Collection[str]
+) -> Brought:
+    """What was brought `earlier` is not brought again, even if it has been deleted."""
     checkout = _main_checkout(member, config)
     if not checkout:
-        return []
+        return Brought([], [])
     chosen = file_choice.choose(member, checkout, config, events)
+    links = {*chosen.to_link, *(path for path in chosen.to_copy if _is_served(checkout, path))}
     # Links among the copies come last, so that those which point at other copies find them.
     copies = sorted(chosen.to_copy, key=lambda path: os.path.islink(join(checkout, path)))
 
     wanted = []
     for path in (*chosen.to_link, *copies):
         source, target = join(checkout, path), join(member.path, path)
-        if os.path.lexists(target):
+        if path in earlier or os.path.lexists(target):
             continue
-        if problem := _reason_to_refuse(checkout, source, target):
+        if problem := _reason_to_refuse(checkout, source, target, as_link=path in links):
             events.warn(f"{member.name}: refusing to bring {path}: {problem}")
-        elif os.path.isfile(source) or os.path.isdir(source):
+        elif path in links or os.path.isfile(source) or os.path.islink(source):
             wanted.append(path)
 
     allowed = placed_files.reserve(record, member, wanted)
     for path in sorted(set(wanted) - set(allowed)):
         events.warn(f"{member.name}: not copying {path}: this branch would not ignore it")
-    links = set(chosen.to_link)
     for path in allowed:
         _make_folders(checkout, member, dirname(path))
         if path in links:
             os.symlink(join(checkout, path), join(member.path, path))
         else:
             _copy(checkout, record, member, path)
-    return allowed
+    for path in chosen.empty_folders:
+        target = join(member.path, path)
+        if not os.path.lexists(target) and _has_plain_folders(target):
+            _make_folders(checkout, member, path)
+    return Brought(allowed, chosen.left_out)
+
+
+def _is_served(checkout: str, path: str) -> bool:
+    """Whether it is a file such as .env that a password manager, or a shared file, provides."""
+    if not file_choice.is_usual(path):
+        return False
+    source = join(checkout, path)
+    if os.path.isdir(source):
+        return False
+    return not files.stays_within(source, checkout) or Path(source).is_fifo()
 
 
 def _main_checkout(member: Member, config: Config) -> str | None:
@@ -56,16 +81,22 @@ def _main_checkout(member: Member, config: Config) -> str | None:
     return None
 
 
-def _reason_to_refuse(checkout: str, source: str, target: str) -> str | None:
-    if not files.stays_within(source, checkout):
-        return "it is a link that leads outside the clone"
-    folder = dirname(target)
-    is_behind_a_link = os.path.realpath(folder) != folder
-    if is_behind_a_link or any(os.path.isfile(path) for path in files.ancestors(folder)):
+def _reason_to_refuse(checkout: str, source: str, target: str, *, as_link: bool) -> str | None:
+    if not as_link and not files.stays_within(source, checkout):
+        return "it is a link that leads outside the clone; poly.symlink would link to it"
+    if not _has_plain_folders(target):
         return "on this branch, its folder is a link or a file"
     if dependency_folders.is_virtualenv(source):
         return "a virtualenv would still point at the clone"
     return None
+
+
+def _has_plain_folders(target: str) -> bool:
+    folder = dirname(target)
+    is_behind_a_link = os.path.realpath(folder) != folder
+    return not is_behind_a_link and not any(
+        os.path.isfile(path) for path in files.ancestors(folder)
+    )
 
 
 def _make_folders(checkout: str, member: Member, innermost: str) -> None:
@@ -83,8 +114,11 @@ def _copy(checkout: str, record: Record, member: Member, path: str) -> None:
     if os.path.islink(source):
         # A link stays a link, to the member's own version of what it points at.
         counterpart = join(member.path, os.path.relpath(os.path.realpath(source), checkout))
-        if os.path.exists(counterpart) or os.path.isdir(source):
+        if os.path.exists(counterpart) or not os.path.isfile(source):
             os.symlink(os.path.relpath(counterpart, dirname(target)), target)
+            return
+        if file_choice.is_usual(path) and record.sandbox in (None, Sandbox.NONE):
+            os.symlink(source, target)
             return
 
     protection = permissions.protection_of(source, target)

@@ -1,122 +1,233 @@
-"""Installing a member's dependencies, when its lockfiles say that it is due."""
+"""Installing a member's dependencies, when its lockfiles or its folders say that it is due."""
 
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from os.path import join
 
-from gitpolytree.config.settings import Config
-from gitpolytree.provision import installers
+from gitpolytree import files
+from gitpolytree.config.settings import Config, xdg
 from gitpolytree.provision.commands import Runner
 from gitpolytree.provision.installers import Installer, Project
 from gitpolytree.sets import placed_files, setup_state
+from gitpolytree.sets.model import Member
 from gitpolytree.sets.setup_state import UNFINISHED, Installed
 
 _OFF = ("off", "false", "no", "none")
 _AUTO = ("auto", "true", "yes", "on")
 
 
-def install(runner: Runner, config: Config) -> list[str]:
-    """Returns what was run."""
+def is_auto(config: Config) -> bool:
+    return config.get("install").lower() in _AUTO
+
+
+def own_command(config: Config) -> str | None:
     choice = config.get("install")
-    found = installers.detect(runner.member.path)
-    is_auto = choice.lower() in _AUTO
-    if choice.lower() in _OFF or (is_auto and not found):
-        setup_state.forget_install(runner.record.paths.member(runner.member.name))
-        return []
-    if is_auto:
-        return _run_installers(runner, found)
-    return _run_own_command(runner, choice, found)
+    return None if choice.lower() in (*_OFF, *_AUTO) else choice
+
+
+def install(runner: Runner, config: Config, projects: Sequence[Project]) -> list[str]:
+    """Returns what was run."""
+    if command := own_command(config):
+        return _run_own_command(runner, command, projects)
+    if is_auto(config) and projects:
+        return _run_installers(runner, projects)
+    setup_state.forget_install(runner.record.paths.member(runner.member.name))
+    return []
 
 
 def planned(config: Config, projects: Sequence[Project]) -> list[str]:
     """The commands that a first install would run."""
-    choice = config.get("install")
-    if choice.lower() in _OFF:
+    if command := own_command(config):
+        return [command]
+    if not is_auto(config):
         return []
-    if choice.lower() not in _AUTO:
-        return [choice]
-    return [project.label(installer) for project in projects for installer in project.installers]
+    return [project.label(installer) for project, installer in _each_install(projects)]
 
 
-def _digests(runner: Runner, found: Sequence[Installer]) -> dict[str, str]:
-    lockfiles = [installer.lockfile for installer in found]
-    return {name: setup_state.lockfile_digest(runner.member, name) for name in lockfiles}
+def due(member: Member, last: Installed, config: Config, projects: Sequence[Project]) -> list[str]:
+    """As `planned`, for a member that is checked out."""
+    if command := own_command(config):
+        return [command] if _is_command_due(member, last, command, projects) else []
+    if not is_auto(config):
+        return []
+    return [project.label(installer) for project, installer in _due(member, last, projects)]
 
 
-def _run_own_command(runner: Runner, command: str, found: Sequence[Installer]) -> list[str]:
+def _each_install(projects: Sequence[Project]) -> list[tuple[Project, Installer]]:
+    return [(project, installer) for project in projects for installer in project.installers]
+
+
+def _digests(member: Member, projects: Sequence[Project]) -> dict[str, str]:
+    lockfiles = [project.path(installer.lockfile) for project, installer in _each_install(projects)]
+    return {path: setup_state.file_digest(member, path) for path in lockfiles}
+
+
+def _is_command_due(
+    member: Member, last: Installed, command: str, projects: Sequence[Project]
+) -> bool:
     """The user's command takes the place of all installers, and is due when any lockfile is."""
-    paths = runner.record.paths.member(runner.member.name)
-    digests = _digests(runner, found)
-    last = setup_state.read_installed(paths)
-    is_current = all(last.lockfiles.get(name) == digest for name, digest in digests.items())
-    if last.command == command and is_current:
+    if last.command != command or setup_state.emptied_folders(member, last):
+        return True
+    digests = _digests(member, projects)
+    # Earlier releases noted only the lockfiles at the top.
+    noted = [path for path in digests if "/" not in path or last.folders is not None]
+    return any(last.lockfiles.get(path) != digests[path] for path in noted)
+
+
+def _run_own_command(runner: Runner, command: str, projects: Sequence[Project]) -> list[str]:
+    member = runner.member
+    paths = runner.record.paths.member(member.name)
+    if not _is_command_due(member, setup_state.read_installed(paths), command, projects):
         return []
-    if _skips_for_a_link(runner, "the install", placed_files.INSTALL_FOLDERS):
+    places = dict.fromkeys(["", *(project.folder for project in projects)])
+    folders = [join(place, name) for place in places for name in placed_files.INSTALL_FOLDERS]
+    if _skips_for_a_link(runner, "the install", folders):
         return []
 
-    for installer in found:
+    digests = _digests(member, projects)
+    for project, installer in _each_install(projects):
         if installer.folder:
-            placed_files.ignore_folder(runner.member, installer.folder)
+            placed_files.ignore_folder(member, project.path(installer.folder))
     setup_state.write_installed(paths, Installed(UNFINISHED, {}))
     try:
         runner.shell("install", command)
     finally:
         # Only now can we see which folders a command that we do not know has filled.
-        placed_files.keep_ignored(runner.record, runner.member)
-    setup_state.write_installed(paths, Installed(command, digests))
+        filled = [folder for folder in folders if setup_state.is_filled(member, folder)]
+        for folder in filled:
+            placed_files.ignore_folder(member, folder)
+    setup_state.write_installed(paths, Installed(command, digests, folders=filled))
     return ["install"]
 
 
-def _run_installers(runner: Runner, found: Sequence[Installer]) -> list[str]:
+def _due(
+    member: Member, last: Installed, projects: Sequence[Project]
+) -> list[tuple[Project, Installer]]:
+    digests = _digests(member, projects)
+
+    def is_due(project: Project, installer: Installer) -> bool:
+        lockfile = project.path(installer.lockfile)
+        if last.command or last.lockfiles.get(lockfile) != digests[lockfile]:
+            return True
+        if not installer.folder:
+            return False
+        folder = project.path(installer.folder)
+        # Earlier releases did not note the folders, and Poetry's was elsewhere.
+        was_filled = installer.tool != "poetry" if last.folders is None else folder in last.folders
+        return was_filled and not setup_state.is_filled(member, folder)
+
+    return [each for each in _each_install(projects) if is_due(*each)]
+
+
+def _run_installers(runner: Runner, projects: Sequence[Project]) -> list[str]:
     member = runner.member
     paths = runner.record.paths.member(member.name)
-    digests = _digests(runner, found)
+    digests = _digests(member, projects)
     last = setup_state.read_installed(paths)
     lockfiles = {}
     if last.command is None:
-        lockfiles = {name: digest for name, digest in last.lockfiles.items() if name in digests}
+        lockfiles = {path: digest for path, digest in last.lockfiles.items() if path in digests}
 
-    due = [each for each in found if lockfiles.get(each.lockfile) != digests[each.lockfile]]
+    due_now = _due(member, last, projects)
+    with_folders = [each for each in _each_install(projects) if each[1].folder]
+    folders = [project.path(installer.folder or "") for project, installer in with_folders]
     oldest = None
-    if any(installer.folder and installer not in due for installer in found):
+    if any(each not in due_now for each in with_folders):
         oldest = last.oldest or setup_state.installed_at(paths)
 
     def remember(lockfile: str, digest: str) -> None:
         lockfiles[lockfile] = digest
-        setup_state.write_installed(paths, Installed(None, lockfiles, oldest))
+        filled = [folder for folder in folders if setup_state.is_filled(member, folder)]
+        setup_state.write_installed(paths, Installed(None, lockfiles, oldest, filled))
 
-    done = []
-    for installer in due:
-        tool = _usable_tool(runner, installer)
-        if not tool:
-            continue
-        if installer.folder:
-            placed_files.ignore_folder(member, installer.folder)
-        remember(installer.lockfile, UNFINISHED)
-        runner.run(installer.label, [tool, *installer.arguments], installer.env)
-        remember(installer.lockfile, digests[installer.lockfile])
-        done.append(installer.label)
-    return done
+    runnable = []
+    for project, installer in due_now:
+        if tool := _usable_tool(runner, project, installer):
+            runnable.append((project, installer, tool))
+            # All are marked first, so that one failure leaves the later ones due.
+            remember(project.path(installer.lockfile), UNFINISHED)
+
+    for project, installer, tool in runnable:
+        run_installer(runner, project, installer, tool)
+        lockfile = project.path(installer.lockfile)
+        remember(lockfile, digests[lockfile])
+    if not due_now and not set(last.folders or ()) <= set(folders):
+        # A project has gone, and its folder must not look deleted.
+        kept = [folder for folder in last.folders or () if folder in folders]
+        oldest = last.oldest or setup_state.installed_at(paths)
+        setup_state.write_installed(paths, Installed(None, lockfiles, oldest, kept))
+    return [project.label(installer) for project, installer, _ in runnable]
 
 
-def _usable_tool(runner: Runner, installer: Installer) -> str | None:
+def run_installer(runner: Runner, project: Project, installer: Installer, tool: str) -> None:
+    """Run one installer in one project's folder. `tool` is where its program is."""
+    if installer.folder:
+        placed_files.ignore_folder(runner.member, project.path(installer.folder))
+    folder = join(runner.member.path, project.folder)
+    env = dict(installer.env)
+    if installer.tool == "poetry" and not _has_chosen_poetrys_folder(folder):
+        # Otherwise its virtualenv would stay in Poetry's cache when the set has gone.
+        env["POETRY_VIRTUALENVS_IN_PROJECT"] = "true"
+    with _shrinkwrap_as_lockfile(folder, installer):
+        runner.run(
+            project.label(installer), [tool, *installer.arguments], env, folder=project.folder
+        )
+
+
+def _has_chosen_poetrys_folder(folder: str) -> bool:
+    """With in-project set to false, `poetry run` would pass over a .venv."""
+    settings = (
+        join(folder, "poetry.toml"),
+        join(xdg("CONFIG", ".config"), "pypoetry", "config.toml"),
+        os.path.expanduser("~/Library/Application Support/pypoetry/config.toml"),
+    )
+    texts = [files.read_text(path) for path in settings if os.path.isfile(path)]
+    in_a_file = any(re.search(r"^[^#\n]*in-project\s*=", each, re.M) for each in texts)
+    return in_a_file or "POETRY_VIRTUALENVS_IN_PROJECT" in os.environ
+
+
+@contextmanager
+def _shrinkwrap_as_lockfile(folder: str, installer: Installer) -> Iterator[None]:
+    """npm 12 no longer reads npm-shrinkwrap.json, which has the same format as its lockfile."""
+    link = join(folder, "package-lock.json")
+    if installer.lockfile != "npm-shrinkwrap.json" or os.path.lexists(link):
+        yield
+        return
+    os.symlink(installer.lockfile, link)
+    try:
+        yield
+    finally:
+        files.discard(link)
+
+
+def _usable_tool(runner: Runner, project: Project, installer: Installer) -> str | None:
     """The program to run, or None after telling the user why this install is skipped."""
-    what = f"`{installer.label}`"
+    what = f"`{project.label(installer)}`"
     tool = runner.find(installer.tool)
     if not tool:
         reason = f"{installer.tool} is not installed"
         runner.events.note(f"{runner.member.name}: skipping {what}: {reason}")
         return None
-    if installer.folder and _skips_for_a_link(runner, what, [installer.folder]):
+    if installer.folder and _skips_for_a_link(runner, what, [project.path(installer.folder)]):
         return None
     return tool
 
 
 def _skips_for_a_link(runner: Runner, what: str, folders: Sequence[str]) -> bool:
-    """We never install through a link, because `npm ci` would empty the clone's own folder."""
+    """We never install through a link, because `npm ci` would empty the clone's own folder.
+
+    An install also fills the folders of its workspace's packages, so links below it count too.
+    """
     member = runner.member
     placed = placed_files.listed(runner.record.paths.member(member.name))
-    for path in (*folders, *placed):
-        if os.path.basename(path) in folders and os.path.islink(os.path.join(member.path, path)):
-            runner.events.note(f"{member.name}: skipping {what}, because {path} is a link")
-            return True
+    for folder in folders:
+        place, name = os.path.split(folder)
+        below = [path for path in placed if os.path.basename(path) == name]
+        below = [path for path in below if not place or files.is_within(path, place)]
+        for path in (folder, *below):
+            if os.path.islink(join(member.path, path)):
+                runner.events.note(f"{member.name}: skipping {what}, because {path} is a link")
+                return True
     return False

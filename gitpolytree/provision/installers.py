@@ -122,9 +122,9 @@ def is_side_folder(folder: str) -> bool:
     return any(_SIDE_FOLDER.fullmatch(name) for name in folder.split("/"))
 
 
-def projects(worktree: str) -> list[Project]:
-    """The folders that have something to install, with the top first."""
-    return _projects_among(project_files(worktree), _reader(worktree))
+def projects(worktree: str, paths: Collection[str] | None = None) -> list[Project]:
+    """The folders that have something to install, top first. `paths` is from `project_files`."""
+    return _projects_among(project_files(worktree) if paths is None else paths, _reader(worktree))
 
 
 def project_files(worktree: str) -> set[str]:

@@ -1,57 +1,106 @@
-"""The steps that make one member ready to run. Each is done once, and a failed one is retried."""
+"""The steps that make one member ready to run. Each does what is due, and may be repeated."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from gitpolytree import text
+from gitpolytree import files, text
 from gitpolytree.config.settings import Config
 from gitpolytree.errors import PolyError
 from gitpolytree.git import layout, submodules
-from gitpolytree.provision import advice, copying, dotenv
+from gitpolytree.provision import (
+    advice,
+    compose,
+    copying,
+    env_values,
+    install,
+    installers,
+    post_checkout,
+)
 from gitpolytree.provision.commands import Runner
-from gitpolytree.provision.install import install
-from gitpolytree.sets import placed_files, setup_state
+from gitpolytree.provision.installers import Project
+from gitpolytree.sets import placed_files, running_agents, setup_state
 from gitpolytree.sets.setup_state import SetupSteps
 
 _MOST_FILES_NAMED = 2
 
 
 class MemberSetup:
+    """The public methods are in the order in which they are called."""
+
     def __init__(self, runner: Runner, config: Config) -> None:
-        self._runner = runner
+        self.runner = runner
         self._record = runner.record
         self._member = runner.member
         self._events = runner.events
         self._config = config
         self._paths = runner.record.paths.member(runner.member.name)
+        self._is_first_time = not self._steps().complete
+        self._project_files: set[str] = set()
+        self._projects: list[Project] = []
+        self._left_out: list[str] = []
         self.name = runner.member.name
         self.is_retry = self._steps().failed
         self.done: list[str] = []  # what was done this time, in words
 
     def prepare_files(self) -> None:
-        """Every member's files come before any install, which may reach into a sibling."""
         with self._recording_failure():
+            compose.choose_name(self._record, self._member)
             placed_files.keep_ignored(self._record, self._member)
-            if not self._steps().files_done:
-                self._check_out_submodules()
-                self._copy_ignored_files()
-                self._save(self._steps()._replace(files_done=True))
-            self._write_env()
+            self._check_out_submodules()
+            self._copy_ignored_files()
+            self._save(self._steps()._replace(files_done=True))
+            self._project_files = installers.project_files(self._member.path)
+            self._projects = installers.projects(self._member.path, self._project_files)
+            self._write_env(
+                env_values.wanted(self._record, self._member, self._config, self._events)
+            )
 
-    def run_commands(self) -> None:
-        is_first_time = not self._steps().complete
-        try:
-            with self._recording_failure():
-                self.done += install(self._runner, self._config)
-                if is_first_time:
-                    self._run_post_create()
-        finally:
-            # The advice may explain a failure, and a hook may have made it needless.
-            if is_first_time:
-                for remark in advice.remarks(self._record, self._member, self._config):
-                    self._events.note(f"{self.name}: {remark}")
+    def install_reaches(self, sibling: str) -> bool:
+        """Whether the install may need that member's submodules or ignored files."""
+        if install.own_command(self._config):
+            return True
+        return advice.mentions_sibling(self._member, self._projects, sibling)
+
+    def install(self) -> None:
+        with self._recording_failure():
+            self.done += install.install(self.runner, self._config, self._projects)
+            if post_checkout.run_if_owed(self._record, self._member, self._config, self._events):
+                self.done.append("post-checkout hook")
+
+    def run_post_create(self) -> None:
+        finished = self._steps().post_create_done
+        due = [
+            each for each in dict.fromkeys(self._config.all("postCreate")) if each not in finished
+        ]
+        with self._recording_failure():
+            for command in due:
+                with self._keeping_env_values():
+                    self.runner.shell("postCreate", command)
+                finished = [*finished, command]
+                self._save(self._steps()._replace(post_create_done=finished))
+                self._report_once("postCreate")
         self._save(self._steps()._replace(complete=True, failed=False))
+
+    def finish(self) -> None:
+        """This also follows a failure, which the advice may explain."""
+        with self._recording_failure():
+            compose.write_name(self._record, self._member, self._events)
+        if not self._is_first_time:
+            return
+        remarks = advice.remarks(self._record, self._member, self._config, self._left_out)
+        if install.is_auto(self._config):
+            remarks += advice.not_installed(self._member, self._project_files, self._projects)
+        for remark in remarks:
+            self._events.note(f"{self.name}: {remark}")
+
+    @contextmanager
+    def _recording_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except (PolyError, OSError):
+            self._save(self._steps()._replace(failed=True))
+            raise
 
     def _steps(self) -> SetupSteps:
         """It is read anew each time, because placing a file also writes to it."""
@@ -65,49 +114,80 @@ class MemberSetup:
         if what not in self.done:
             self.done.append(what)
 
-    @contextmanager
-    def _recording_failure(self) -> Iterator[None]:
-        try:
-            yield
-        except (PolyError, OSError):
-            self._save(self._steps()._replace(failed=True))
-            raise
-
     def _check_out_submodules(self) -> None:
-        member = self._member
-        if not os.path.exists(os.path.join(member.path, ".gitmodules")):
+        member, steps = self._member, self._steps()
+        declared = setup_state.file_digest(member, ".gitmodules")
+        if steps.files_done and steps.submodules == declared:
             return
-        if os.path.exists(self._paths.sandbox):  # then an agent may have written .gitmodules
-            return
-        with self._events.step(self.name, "submodules"), layout.repo_lock(member.clone):
-            count = submodules.populate(member.git, layout.common_dir(member.clone), member.clone)
-        if count:
-            self.done.append(text.count(count, "submodule"))
+        if declared and os.path.exists(self._paths.sandbox):
+            self._name_missing_submodules()
+        elif declared:
+            with self._events.step(self.name, "submodules"), layout.repo_lock(member.clone):
+                original = layout.common_dir(member.clone)
+                # After the first time, one that is there may have work in it.
+                count = submodules.populate(
+                    member.git, original, member.clone, only_new=steps.files_done
+                )
+            if count:
+                self.done.append(text.count(count, "submodule"))
+        self._save(steps._replace(submodules=declared))
+
+    def _name_missing_submodules(self) -> None:
+        if missing := submodules.not_checked_out(self._member.git):
+            update = text.git_command(self._member.path, "submodule", "update", "--init")
+            self._events.note(
+                f"{self.name}: not checking out {text.listing(missing)}, because a sandbox may "
+                f"have written .gitmodules; after reading it: {update}"
+            )
 
     def _copy_ignored_files(self) -> None:
+        member, steps = self._member, self._steps()
+        if member.untrusted and steps.files_done and running_agents.running(self._record):
+            return  # the agent could swap a folder for a link while we copy
+        copied = steps.copied
+        if setup_state.emptied_folders(member, setup_state.read_installed(self._paths)):
+            # What `git clean` took along with the dependencies is brought back with them.
+            copied = [path for path in copied if os.path.lexists(os.path.join(member.path, path))]
+
         with self._events.step(self.name, "copying"):
-            made = copying.bring(self._record, self._member, self._config, self._events)
-        if len(made) <= _MOST_FILES_NAMED:
-            self.done += made
+            brought = copying.bring(self._record, member, self._config, self._events, set(copied))
+        self._left_out = brought.left_out
+        self._save(self._steps()._replace(copied=[*copied, *brought.made]))
+        self._forget_env_in(brought.made)
+        if len(brought.made) <= _MOST_FILES_NAMED:
+            self.done += brought.made
         else:
-            self.done.append(text.count(len(made), "ignored file"))
+            self.done.append(text.count(len(brought.made), "ignored file"))
 
-    def _write_env(self) -> None:
+    def _forget_env_in(self, paths: list[str]) -> None:
+        """These files were replaced, so they no longer hold what we wrote in them."""
         steps = self._steps()
-        if steps.complete and not self._config.all("env"):
-            return
-        values = dotenv.wanted_values(self._record, self._member, self._config, self._events)
-        # Only what has changed since we last wrote, so that the user's own edits stay.
-        changed = {key: value for key, value in values.items() if steps.env.get(key) != value}
-        if changed and dotenv.write(self._record, self._member, changed, self._events):
-            self._report_once(placed_files.ENV_FILE)
-            self._save(self._steps()._replace(env=steps.env | values))
+        env = {path: values for path, values in steps.env.items() if path not in paths}
+        self._save(steps._replace(env=env))
 
-    def _run_post_create(self) -> None:
-        for command in self._config.all("postCreate"):
-            finished = self._steps().post_create_done
-            if command in finished:
-                continue
-            self._runner.shell("postCreate", command)
-            self._save(self._steps()._replace(post_create_done=[*finished, command]))
-            self._report_once("postCreate")
+    def _write_env(self, values: dict[str, str]) -> None:
+        if values:
+            folders = [project.folder for project in self._projects]
+            for path in env_values.write_all(
+                self._record, self._member, values, folders, self._events
+            ):
+                self._report_once(path)
+
+    @contextmanager
+    def _keeping_env_values(self) -> Iterator[None]:
+        """A hook may make or replace a dotenv file, as `cp .env.example .env` does."""
+
+        def times() -> dict[str, float]:
+            return {
+                path: files.modified(os.path.join(self._member.path, path))
+                for path in self._steps().env
+            }
+
+        before = times()
+        try:
+            yield
+        finally:
+            self._forget_env_in(
+                [path for path, time in times().items() if time != before.get(path)]
+            )
+        self._write_env(env_values.usable(self._record, self._member, self._config))

@@ -3,9 +3,9 @@
 import time
 from collections.abc import Sequence
 
-from gitpolytree import running
+from gitpolytree import running, text
 from gitpolytree.running import RunningProcess
-from gitpolytree.sets import running_agents
+from gitpolytree.sets import running_agents, servers
 from gitpolytree.sets.model import Record
 
 _PAUSE_SECONDS = 0.1
@@ -28,7 +28,20 @@ def others(record: Record, folders: Sequence[str], patience: float = _PAUSE_SECO
         time.sleep(_PAUSE_SECONDS)
         still_there = {each.pid for each in running.inside(folders)}
         found = [each for each in found if each.pid in still_there]
-    return [f"`{_command(each)}` is still running there (process {each.pid})" for each in found]
+    return _in_words(record, found)
+
+
+def _in_words(record: Record, found: list[RunningProcess]) -> list[str]:
+    """All the processes of one of our servers are one line, which says how to end them."""
+    of_server = servers.members_by_process(record) if found else {}
+    stop = text.command("stop", record.name)
+    lines = []
+    for each in found:
+        if each.pid in of_server:
+            lines.append(f"{of_server[each.pid]}'s server is still running; `{stop}` ends it")
+        else:
+            lines.append(f"`{_command(each)}` is still running there (process {each.pid})")
+    return list(dict.fromkeys(lines))
 
 
 def _command(found: RunningProcess) -> str:

@@ -13,16 +13,12 @@ from gitpolytree.sets import dependency_folders, setup_state
 from gitpolytree.sets.model import Member, Record
 from gitpolytree.sets.paths import MemberPaths
 
-ENV_FILE = ".env"
-INSTALL_FOLDERS = ("node_modules", ".venv")  # what installs fill, at the top of a member
+INSTALL_FOLDERS = ("node_modules", ".venv")  # what installs fill
 
 
 def listed(paths: MemberPaths) -> list[str]:
     """The files that we copied, linked or wrote. Some may have been deleted since."""
-    steps = setup_state.read_steps(paths)
-    if steps.env and ENV_FILE not in steps.placed:
-        return [*steps.placed, ENV_FILE]
-    return steps.placed
+    return setup_state.read_steps(paths).placed
 
 
 def reserve(record: Record, member: Member, wanted: Sequence[str]) -> list[str]:
@@ -43,7 +39,7 @@ def reserve(record: Record, member: Member, wanted: Sequence[str]) -> list[str]:
         excludes.write(member.clone, member.path, list(dict.fromkeys(patterns)))
 
     list_and_ignore(wanted)
-    ignored = ignore.ignored_among(member.git, wanted)
+    ignored = ignore.ignored_among(member.git.without_hooks(), wanted)
     allowed = [path for path in wanted if path in ignored]
     if len(allowed) < len(wanted):
         list_and_ignore(allowed)
@@ -60,7 +56,7 @@ def keep_ignored(record: Record, member: Member) -> None:
     paths = record.paths.member(member.name)
     entries = [_entry_for(path) for path in listed(paths)]
     if os.path.exists(paths.installed):
-        for folder in INSTALL_FOLDERS:
+        for folder in (*INSTALL_FOLDERS, *(setup_state.read_installed(paths).folders or ())):
             if files.is_folder(os.path.join(member.path, folder)):
                 entries.append(f"{folder}/")
     if entries and layout.git_dir(member.clone):

@@ -15,7 +15,6 @@ GRACE_SECONDS = 5  # for a server to end by itself, before it is killed
 
 _KEEPER_SECONDS = 40  # it may also have a sandbox to close
 _CONNECT_SECONDS = 0.3
-_RELAY_SECONDS = 0.1
 
 
 class ServerPaths:
@@ -40,6 +39,11 @@ class Server(NamedTuple):
     url: str
     serving: bool
     log: str
+
+
+def lock_file(record: Record) -> str:
+    """Held while servers are being started."""
+    return f"{record.paths.state}/servers.lock"
 
 
 def last_run(record: Record, member: Member) -> ServerRun | None:
@@ -83,30 +87,18 @@ def of_member(record: Record, member: Member) -> Server | None:
     run = last_run(record, member)
     if not run:
         return None
-    serving = not run.ended and answers(run.port, behind_relay=record.was_sandboxed)
+    serving = not run.ended and answers(run.port)
     return Server(_url(run.port), serving, ServerPaths(record, member).log)
 
 
-def answers(port: int, *, behind_relay: bool = False) -> bool:
-    """Whether something accepts a connection. Nothing is sent, so no request is logged.
-
-    A relay into a sandbox always accepts, and hangs up at once if nothing listens behind it.
-    """
+def answers(port: int) -> bool:
+    """Whether something accepts a connection. Nothing is sent, so no request is logged."""
     for family, address in ((socket.AF_INET, "127.0.0.1"), (socket.AF_INET6, "::1")):
         with suppress(OSError), socket.socket(family) as connection:
             connection.settimeout(_CONNECT_SECONDS)
             connection.connect((address, port))
-            if not behind_relay or _stays_open(connection):
-                return True
+            return True
     return False
-
-
-def _stays_open(connection: socket.socket) -> bool:
-    connection.settimeout(_RELAY_SECONDS)
-    try:
-        return bool(connection.recv(1))
-    except TimeoutError:
-        return True
 
 
 def _runs(record: Record) -> dict[Member, ServerRun]:
@@ -127,6 +119,12 @@ def running(record: Record) -> list[str]:
     ]
 
 
+def members_by_process(record: Record) -> dict[int, str]:
+    """Whose server each process belongs to."""
+    names = {run.mark: member.name for member, run in _runs(record).items()}
+    return {each.pid: names[each.mark or ""] for each in marked_processes.bearing(names)}
+
+
 def stop(record: Record, *, dry_run: bool) -> list[str]:
     """End the set's servers with all that they started. Returns the names of their members."""
     names = running(record)
@@ -140,9 +138,7 @@ def end_runs(record: Record, runs: Sequence[ServerRun]) -> None:
     if not runs:
         return
     keepers = {run.keeper for run in runs}
-    bearers = marked_processes.bearing(keepers)
-    ids = {each.pid for each in bearers}
-    marked_processes.ask_to_end([each for each in bearers if each.parent not in ids])
+    marked_processes.ask_to_end(marked_processes.bearing(keepers))
     marked_processes.wait_for(lambda: marked_processes.bearing(keepers), _KEEPER_SECONDS)
 
     # If a keeper was killed, its servers are still there.

@@ -1,16 +1,15 @@
 """git poly run"""
 
 import argparse
-import os
 import shlex
-import shutil
-import sys
+from collections.abc import Sequence
 
 from gitpolytree.cli import flags
 from gitpolytree.cli.console import Console
 from gitpolytree.cli.render.columns import Style, paint
+from gitpolytree.cli.render.streams import Streams
 from gitpolytree.ops import run as run_op
-from gitpolytree.ops.run import RunRequest
+from gitpolytree.ops.run import RunRequest, RunWatcher
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Member
 
@@ -21,14 +20,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, ctx: Context, console: Console) -> None:
-    request = RunRequest(
-        argv=args.trailing,
-        set=args.set,
-        members=args.repo,
-        keep_output=console.json,
-        dry_run=args.dry_run,
-    )
-    result = run_op.run(ctx, request, lambda member, log: _show(console, member, log))
+    request = RunRequest(argv=args.trailing, set=args.set, members=args.repo, dry_run=args.dry_run)
+    streams = Streams(console)
+
+    def begin(members: Sequence[Member]) -> None:
+        if len(members) > 1 and not console.quiet:
+            streams.label(members)
+
+    def give_terminal(member: Member) -> None:
+        heading = f"== {member.name}"
+        console.report({}, [paint(heading, Style.BOLD) if console.colour else heading])
+
+    watcher = None if console.json else RunWatcher(begin, streams.show, give_terminal)
+    result = run_op.run(ctx, request, watcher)
+    if len(result.members) > 1:
+        streams.end_line()
 
     lines = []
     if request.dry_run:
@@ -37,16 +43,3 @@ def run(args: argparse.Namespace, ctx: Context, console: Console) -> None:
     console.answer(run_op.as_json(result), lines)
     if result.failure:
         raise result.failure
-
-
-def _show(console: Console, member: Member, log: str | None) -> None:
-    heading = f"== {member.name}"
-    console.report({}, [paint(heading, Style.BOLD) if console.colour else heading])
-    if console.json or not log or not os.path.getsize(log):
-        return
-    with open(log, "rb") as file, console.terminal():
-        shutil.copyfileobj(file, sys.stdout.buffer)
-        file.seek(-1, os.SEEK_END)
-        if file.read(1) != b"\n":
-            sys.stdout.buffer.write(b"\n")
-        sys.stdout.buffer.flush()
