@@ -26,7 +26,7 @@ def bring(
     record: Record, member: Member, config: Config, events: Events, earlier: Collection[str]
 ) -> Brought:
     """What was brought `earlier` is not brought again, even if it has been deleted."""
-    checkout = _main_checkout(member, config)
+    checkout = main_checkout(member, config)
     if not checkout:
         return Brought([], [])
     chosen = file_choice.choose(member, checkout, config, events)
@@ -70,7 +70,7 @@ def _is_served(checkout: str, path: str) -> bool:
     return not files.stays_within(source, checkout) or Path(source).is_fifo()
 
 
-def _main_checkout(member: Member, config: Config) -> str | None:
+def main_checkout(member: Member, config: Config) -> str | None:
     """The clone itself or, if it is bare, the worktree of its default branch."""
     if not config.git_flag("core.bare"):
         return member.clone

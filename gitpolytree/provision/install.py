@@ -10,7 +10,7 @@ from gitpolytree import files
 from gitpolytree.config.settings import Config, xdg
 from gitpolytree.provision.commands import Runner
 from gitpolytree.provision.installers import Installer, Project
-from gitpolytree.sets import placed_files, setup_state
+from gitpolytree.sets import install_times, placed_files, setup_state
 from gitpolytree.sets.model import Member
 from gitpolytree.sets.setup_state import UNFINISHED, Installed
 
@@ -92,7 +92,8 @@ def _run_own_command(runner: Runner, command: str, projects: Sequence[Project]) 
             placed_files.ignore_folder(member, project.path(installer.folder))
     setup_state.write_installed(paths, Installed(UNFINISHED, {}))
     try:
-        runner.shell("install", command)
+        with install_times.recording(paths):
+            runner.shell("install", command)
     finally:
         # Only now can we see which folders a command that we do not know has filled.
         filled = [folder for folder in folders if setup_state.is_filled(member, folder)]
@@ -170,7 +171,8 @@ def run_installer(runner: Runner, project: Project, installer: Installer, tool: 
     if installer.tool == "poetry" and not _has_chosen_poetrys_folder(folder):
         # Otherwise its virtualenv would stay in Poetry's cache when the set has gone.
         env["POETRY_VIRTUALENVS_IN_PROJECT"] = "true"
-    with _shrinkwrap_as_lockfile(folder, installer):
+    paths = runner.record.paths.member(runner.member.name)
+    with install_times.recording(paths), _shrinkwrap_as_lockfile(folder, installer):
         runner.run(
             project.label(installer), [tool, *installer.arguments], env, folder=project.folder
         )
