@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gitpolytree import files
-from gitpolytree.git import objects, status, trees
+from gitpolytree.git import head, objects, refs, status, trees
 from gitpolytree.history import overview, own_work
 from gitpolytree.history.overview import MemberOverview
 from gitpolytree.history.own_work_types import OwnWork, Progress
@@ -59,14 +59,21 @@ def find(row: MemberOverview, other_sets: Sequence[Record]) -> list[Overlap]:
     if not ours:
         return []
 
+    quick = _without_starting_git(row.member, rivals, ours)
     found = []
-    for record, member in _suspects(row.member, rivals, ours):
-        state = member_state.read(record, member)
-        if state.health is Health.OK and (tip := overview.tip_of(state)):
-            theirs = _changed_paths(state, own_work.measure(record, member, tip))
-            if shared := ours & theirs:
-                found.append(Overlap(record.name, sorted(shared)))
+    for rival in rivals:
+        name = rival.record.name
+        shared = quick[name] if name in quick else ours & _paths_of(rival)
+        if shared:
+            found.append(Overlap(name, sorted(shared)))
     return found
+
+
+def _paths_of(rival: Rival) -> set[str]:
+    state = member_state.read(rival.record, rival.member)
+    if state.health is Health.OK and (tip := overview.tip_of(state)):
+        return _changed_paths(state, own_work.measure(rival.record, rival.member, tip))
+    return set()
 
 
 def _changed_paths(state: MemberState, work: OwnWork) -> set[str]:
@@ -79,27 +86,44 @@ def _changed_paths(state: MemberState, work: OwnWork) -> set[str]:
     return paths
 
 
-def _suspects(member: Member, rivals: list[Rival], paths: set[str]) -> list[Rival]:
-    """Only those in which one of these files is not as their base had it.
+def _without_starting_git(
+    member: Member, rivals: list[Rival], paths: set[str]
+) -> dict[str, set[str]]:
+    """Which of the paths each set changes, for the sets that have no uncommitted edit to any.
 
     Reading a few files is much quicker than starting git in each of a hundred worktrees.
     """
     if len(rivals) < 3 or len(paths) > _MOST_PATHS_TO_READ:
-        return rivals
-    starts = {rival.member.base_commit for rival in rivals}
-    wanted = [f"{start}:{path}" for start in starts for path in paths]
+        return {}
+    branches = {
+        rival: f"refs/heads/{branch}"
+        for rival in rivals
+        if rival.member.health() is Health.OK and (branch := head.current_branch(rival.member.path))
+    }
+    tips = refs.exactly(member.clone_git, branches.values())
+    works = {
+        rival: own_work.measure(rival.record, rival.member, tips[ref])
+        for rival, ref in branches.items()
+        if ref in tips
+    }
+    commits = {commit for work in works.values() for commit in (work.start, work.tip) if commit}
+    wanted = [f"{commit}:{path}" for commit in commits for path in paths]
     blobs = dict(zip(wanted, objects.ids_of(member.clone_git, wanted), strict=True))
 
-    def differs(rival: Member, path: str) -> bool:
-        blob = blobs[f"{rival.base_commit}:{path}"]
-        content = files.read_bytes(f"{rival.path}/{path}") if _is_plain(rival, path) else None
-        if blob is None or content is None:
-            return blob is not None or os.path.lexists(f"{rival.path}/{path}")
-        algorithm = hashlib.sha1 if len(blob) == 40 else hashlib.sha256
-        return algorithm(b"blob %d\0" % len(content) + content).hexdigest() != blob
+    answers = {}
+    for rival, work in works.items():
+        at_tip = {path: blobs[f"{work.tip}:{path}"] for path in paths}
+        if all(_holds(f"{rival.member.path}/{path}", at_tip[path]) for path in paths):
+            start = work.start if work.start and work.progress is Progress.OPEN else work.tip
+            changed = {path for path in paths if blobs[f"{start}:{path}"] != at_tip[path]}
+            answers[rival.record.name] = changed
+    return answers
 
-    return [rival for rival in rivals if any(differs(rival.member, path) for path in paths)]
 
-
-def _is_plain(member: Member, path: str) -> bool:
-    return os.path.isfile(f"{member.path}/{path}")
+def _holds(path: str, blob: str | None) -> bool:
+    """Whether the file is exactly that blob, or both are absent."""
+    content = files.read_bytes(path) if os.path.isfile(path) else None
+    if blob is None or content is None:
+        return blob is None and not os.path.lexists(path)
+    algorithm = hashlib.sha1 if len(blob) == 40 else hashlib.sha256
+    return algorithm(b"blob %d\0" % len(content) + content).hexdigest() == blob

@@ -68,3 +68,15 @@ def test_status_of_a_team_shows_each_of_its_sets(world, folder):
     for name in ("a", "b"):
         world.new(name, "--team", "t")
     assert [each["name"] for each in world.json("status", "--team", "t")["sets"]] == ["a", "b"]
+
+
+def test_overlaps_among_many_sets_are_those_with_the_same_file_changed(world):
+    world.repo("api")
+    for name in ("f", "committed", "landed"):
+        world.commit(world.new(name) / "api", {"README": name})
+    world.commit(world.new("elsewhere") / "api", {"other": "1"})
+    (world.new("edited") / "api/README").write_text("edited")
+    world.new("untouched")
+    world.land("api", "landed")
+    overlaps = world.repos_in("status", "f", "--fetch")["api"]["overlaps"]
+    assert sorted(each["set"] for each in overlaps) == ["committed", "edited"]
