@@ -14,7 +14,7 @@ from gitpolytree.diagnosis.finding import Finding, Findings, Level
 from gitpolytree.errors import InterruptError, PolyError
 from gitpolytree.git import layout, version
 from gitpolytree.launch import sandbox_choice
-from gitpolytree.sandboxes import images, proxy
+from gitpolytree.sandboxes import images, network
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Record
 
@@ -81,10 +81,13 @@ def sandboxes(ctx: Context, records: Sequence[Record]) -> Findings:
     wanted.update(record.sandbox for record in records if record.sandbox)
     wanted.discard(Sandbox.NONE)
 
+    networks = {Network(config.get("network")) for config in configs}
     agents_can_write = [ctx.store.root, *(repo.path for repo in usable)]
     for kind in sorted(wanted | {Sandbox.OS}):
         try:
             sandbox_choice.make_backend(kind).check()
+            for each in networks:
+                network.check(kind, each, ctx.config.all("allowHost"))
             if kind in sandbox_choice.CONTAINERS:
                 images.chosen_template(ctx.config, agents_can_write)
             yield Finding(Level.OK, "sandbox", f"{kind} works here")
@@ -94,9 +97,6 @@ def sandboxes(ctx: Context, records: Sequence[Record]) -> Findings:
             level = Level.PROBLEM if kind in wanted else Level.NOTE
             yield Finding(level, "sandbox", error.message, error.hint)
 
-    networks = {Network(config.get("network")) for config in configs} - {Network.OPEN}
-    if Network.ALLOW in networks:
-        proxy.check(ctx.config.all("allowHost"))
-    if networks and not wanted:
+    if networks != {Network.OPEN} and not wanted:
         fix = "git config --global poly.sandbox os"
         yield Finding(Level.NOTE, "sandbox", "poly.network has no effect without one", fix)

@@ -72,3 +72,13 @@ def move_index(git: Git, old: str, new: str) -> bool:
     """
     args = ("read-tree", "-m", "-i", "--no-recurse-submodules", old, new)
     return command.attempt(git.without_hooks(), *args).code == 0
+
+
+def stage_tree(git: Git, commit: str) -> bool:
+    """Make the index hold the commit's files, unless that would add a submodule."""
+    staged = command.run(git, "write-tree").text
+    for change in trees.changes(git, staged, commit).values():
+        if _is_submodule(change.new) and not _is_submodule(change.old):
+            return False
+    command.run(git, "read-tree", "-m", "-i", "--no-recurse-submodules", staged, commit)
+    return True

@@ -18,12 +18,12 @@ def bring_back_commits(ctx: Context, record: Record) -> None:
         return
     # The caller may have read the record before the set's first sandbox started.
     record = ctx.store.with_trust(record)
-    agent_running = sandbox_state.is_busy(record)
+    running = sandbox_state.activity(record)
 
     def collect(member: Member) -> None:
         paths = record.paths.member(member.name)
         if os.path.isdir(paths.sandbox) and member.health() is Health.OK:
-            collecting.collect(member, paths, ctx.events, agent_running=agent_running)
+            collecting.collect(member, paths, ctx.events, running)
 
     parallel.run_all(collect, record.writable, ctx.jobs)
 

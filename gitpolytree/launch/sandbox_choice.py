@@ -7,7 +7,7 @@ from gitpolytree import files, text
 from gitpolytree.config.keys import Network, Sandbox
 from gitpolytree.errors import UsageError
 from gitpolytree.git import layout
-from gitpolytree.sandboxes import proxy
+from gitpolytree.sandboxes import network
 from gitpolytree.sandboxes.base import HAS_OS_SANDBOX, Backend
 from gitpolytree.sandboxes.bubblewrap import Bubblewrap
 from gitpolytree.sandboxes.container import Container
@@ -34,7 +34,7 @@ def remember(ctx: Context, record: Record, kind: Sandbox | None) -> Record:
         back = text.command("link", record.name, "--sandbox", before)
         ctx.events.note(f"{record.name} has left its sandbox; to go back: {back}")
     else:
-        checked_backend(ctx, record, kind)
+        check(ctx, record, kind)
 
     ctx.store.ensure(ctx.store.paths.private)
     if record.discovered:
@@ -63,7 +63,7 @@ def with_sandbox(ctx: Context, record: Record) -> Record:
     kind = kind_for(ctx, record)
     if kind is Sandbox.NONE:
         return record
-    checked_backend(ctx, record, kind)
+    check(ctx, record, kind)
     return record._replace(sandbox=kind)
 
 
@@ -89,10 +89,11 @@ def make_backend(kind: Sandbox) -> Backend:
     return Container(kind) if kind in CONTAINERS else Bubblewrap()
 
 
-def checked_backend(ctx: Context, record: Record, kind: Sandbox) -> Backend:
-    """Raises unless the sandbox can give all of its guarantees."""
-    backend = make_backend(kind)
-    backend.check()
-    if network_for(ctx, record) is Network.ALLOW:
-        proxy.check(ctx.config.all("allowHost"))
-    return backend
+def check(ctx: Context, record: Record, kind: Sandbox) -> None:
+    """Raise unless the sandbox can give all of its guarantees."""
+    make_backend(kind).check()
+    checked_network(ctx, record, kind)
+
+
+def checked_network(ctx: Context, record: Record, kind: Sandbox) -> network.Plan:
+    return network.check(kind, network_for(ctx, record), ctx.config.all("allowHost"))

@@ -1,19 +1,35 @@
-"""Getting ready all that a set's sandbox holds: the members, a home, tools and an image."""
+"""Getting ready what a set's sandbox holds besides its members: a home, settings and tools."""
 
 import os
+from os.path import basename, join
 
-from gitpolytree import files, parallel
+from gitpolytree import files
 from gitpolytree.agents import registry
 from gitpolytree.agents.base import Agent
 from gitpolytree.config.keys import Sandbox
 from gitpolytree.git import layout
 from gitpolytree.launch import sandbox_choice
 from gitpolytree.provision.installers import INSTALLERS
-from gitpolytree.sandboxes import agent_settings, home, host_tools, images, member_mounts
-from gitpolytree.sandboxes.base import Contents, Mount
-from gitpolytree.sets import running_agents
+from gitpolytree.sandboxes import agent_settings, confined, home, host_tools, images, registries
+from gitpolytree.sandboxes.agent_settings import Copy
+from gitpolytree.sandboxes.base import Cache, Contents, Mount
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Health, Member, Record
+from gitpolytree.sets.sandbox_state import SandboxPaths
+
+# What installs and git hooks start, apart from the installers themselves.
+_TOOLS = (
+    "git",
+    "git-lfs",
+    "node",
+    "npx",
+    "python3",
+    "uvx",
+    "cargo",
+    "go",
+    "pre-commit",
+    "lefthook",
+)
 
 
 def label(record: Record) -> str:
@@ -21,67 +37,93 @@ def label(record: Record) -> str:
     return files.digest(record.paths.state)[:16]
 
 
-def prepare(
-    ctx: Context, record: Record, kind: Sandbox, agent: Agent | None, proxy_socket: str | None
-) -> Contents:
-    members = [member for member in record.members if member.health() is Health.OK]
+def healthy_members(record: Record) -> list[Member]:
+    return [member for member in record.members if member.health() is Health.OK]
+
+
+def prepare(ctx: Context, record: Record, kind: Sandbox, agent: Agent | None) -> Contents:
+    members = healthy_members(record)
     clones = []
     for member in members:
         clones += [member.clone, layout.common_dir(member.clone)]
     off_limits = [ctx.store.root, *clones, *(member.path for member in members)]
 
-    image = ""
-    if kind in sandbox_choice.CONTAINERS:
-        image = images.ensure(kind, ctx.config, off_limits, ctx.events)
-
     paths = record.paths
     os.makedirs(paths.generated, exist_ok=True)
     home.prepare(paths, ctx.config)
-    if agent:
-        logins = registry.login_paths(agent)
-        home.refresh(paths, agent.name, agent_settings.copies(record, agent.name, logins))
+    caches = host_tools.caches()
+    tokens = ctx.config.flag("sandboxTokens")
+    env = registries.environment(tokens=tokens)
 
+    readable = [path for path in ctx.config.all("sandboxRead") if os.path.exists(path)]
+    readable += registries.certificates().values()
+    if agent:
+        readable += _bring_agent_settings(ctx, record, agent)
     mounts = [Mount(paths.folder), Mount(paths.sandbox_home, writable=True)]
-    mounts += [Mount(path) for path in ctx.config.all("sandboxRead") if os.path.exists(path)]
-    mounts += _prepare_members(ctx, record, members)
-    if proxy_socket:
-        mounts.append(Mount(os.path.dirname(proxy_socket)))
+    mounts += [Mount(path) for path in readable]
+    mounts += _bring_registries(record, caches, tokens=tokens)
+
+    image = ""
+    programs = []
+    if kind in sandbox_choice.CONTAINERS:
+        image = images.ensure(kind, ctx.config, off_limits, ctx.events)
+    else:
+        programs = _programs(agent, off_limits)
+        env |= host_tools.toolchain_variables()
 
     return Contents(
         label=label(record),
         home=paths.sandbox_home,
         mounts=mounts,
-        programs=_programs(agent, off_limits),
+        env=env,
+        programs=programs,
         hidden=[os.path.realpath(os.path.expanduser("~")), ctx.store.root, *clones],
-        caches=host_tools.caches(),
-        network=sandbox_choice.network_for(ctx, record),
-        proxy_socket=proxy_socket,
+        caches=caches,
         seccomp_file=paths.sandbox_seccomp,
         image=image,
     )
 
 
-def _prepare_members(ctx: Context, record: Record, members: list[Member]) -> list[Mount]:
-    agent_running = bool(running_agents.running(record))
+def _bring_agent_settings(ctx: Context, record: Record, agent: Agent) -> list[str]:
+    """Returns the paths that the agent has to be able to read."""
+    folder = record.paths.sandbox_home
+    logins = registry.login_paths(agent)
+    home.refresh(record.paths, agent.name, agent_settings.copies(record, agent.name, logins))
+    for name, target in agent_settings.links(agent.name).items():
+        confined.symlink(folder, name, target)
+    if advice := agent_settings.login_advice(folder, agent.name, logins):
+        ctx.events.warn(advice)
+    return agent_settings.readable_paths(agent.name)
 
-    def prepare_one(member: Member) -> list[Mount]:
-        paths = record.paths.member(member.name)
-        config = ctx.config_of(member)
-        return member_mounts.prepare(member, paths, config, agent_running=agent_running)
+
+def _bring_registries(record: Record, caches: list[Cache], *, tokens: bool) -> list[Mount]:
+    """Copy the user's files into the home. Those that are read elsewhere are mounted there."""
+    at_home = registries.copies(tokens=tokens)
+    home.refresh(record.paths, "registries", {name: Copy(text) for name, text in at_home.items()})
+
+    elsewhere = registries.system_copies(tokens=tokens)
+    for cache in caches:
+        if cache.variable == "CARGO_HOME":  # cargo reads its settings from beside its cache
+            for name, content in at_home.items():
+                if name.startswith(".cargo/"):
+                    elsewhere[join(cache.home, basename(name))] = content
 
     mounts = []
-    for own_mounts in parallel.run_all(prepare_one, members, ctx.jobs):
-        mounts += own_mounts
+    for path, content in elsewhere.items():
+        copy = join(SandboxPaths(record.paths).system_files, files.digest(path)[:12])
+        files.write_if_changed(copy, content, mode=0o600)
+        mounts.append(Mount(path, source=copy))
     return mounts
 
 
 def _programs(agent: Agent | None, off_limits: list[str]) -> list[str]:
     """Nothing is taken from a repo or a set, nor any folder that would bring one along."""
-    names = sorted({"git", "socat", *(installer.tool for installer in INSTALLERS)})
+    names = sorted({*_TOOLS, *(installer.tool for installer in INSTALLERS)})
     if agent:
         names.insert(0, agent.cmd[0])
 
     def overlaps(path: str) -> bool:
         return any(files.is_within(path, no) or files.is_within(no, path) for no in off_limits)
 
-    return [path for path in host_tools.program_paths(names) if not overlaps(path)]
+    paths = [*host_tools.program_paths(names), *host_tools.toolchain_folders()]
+    return [path for path in paths if not overlaps(path)]

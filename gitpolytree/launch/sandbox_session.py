@@ -3,26 +3,28 @@
 import os
 import shutil
 import threading
+from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import NamedTuple, Self
 
-from gitpolytree import files, process, text
+from gitpolytree import files, parallel, process, text
 from gitpolytree.agents import registry
 from gitpolytree.agents.base import Agent
-from gitpolytree.config.keys import Network, Sandbox
+from gitpolytree.config.keys import Sandbox
 from gitpolytree.errors import PolyError
-from gitpolytree.launch import sandbox_choice, sandbox_contents
+from gitpolytree.launch import sandbox_choice, sandbox_contents, sandbox_watch
 from gitpolytree.launch.collect import bring_back_commits
 from gitpolytree.process import Launch
-from gitpolytree.sandboxes import proxy
-from gitpolytree.sandboxes.base import Backend, Contents
+from gitpolytree.sandboxes import agent_settings, member_mounts, network, proxy
+from gitpolytree.sandboxes.base import Backend, Contents, Mount
 from gitpolytree.sandboxes.container import Container
-from gitpolytree.sets import sandbox_state
+from gitpolytree.sandboxes.reports import Channel
+from gitpolytree.sets import ports, sandbox_state
 from gitpolytree.sets.context import Context
-from gitpolytree.sets.model import Record
-from gitpolytree.sets.sandbox_state import SandboxPaths
+from gitpolytree.sets.model import Member, Record
+from gitpolytree.sets.sandbox_state import Activity, SandboxPaths
 
-# Apart from the agent's login, these are the only variables of the user's that get in.
+# Apart from the agent's and the registries', only these variables of the user's get in.
 _PASSED_IN = (
     "TERM",
     "COLORTERM",
@@ -37,6 +39,10 @@ _PASSED_IN = (
     "GIT_COMMITTER_NAME",
     "GIT_COMMITTER_EMAIL",
 )
+
+
+# Runs a program with the folder $0 first on PATH. Only the inside knows an image's PATH.
+_WITH_FOLDER_ON_PATH = 'PATH=$0:$PATH; exec "$@"'
 
 
 class _Started(NamedTuple):
@@ -59,6 +65,9 @@ class SandboxSession:
         self._record = record
         self._kind = kind
         self._agent = agent
+        self._id = os.urandom(6).hex()
+        self._channel = Channel(os.path.join(SandboxPaths(record.paths).channels, self._id))
+        self._tools: dict[str, str | None] = {}
         self._started: _Started | None = None
         self._starting = threading.Lock()  # the members' installs share a session
         self._on_exit = ExitStack()
@@ -67,7 +76,8 @@ class SandboxSession:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._on_exit.close()
+        with process.uninterrupted():
+            self._on_exit.close()
 
     def wrap(self, launch: Launch, *, terminal: bool = False) -> Launch:
         """The command that runs the launch inside. `terminal` says that it will have one."""
@@ -78,48 +88,100 @@ class SandboxSession:
                 self._started = self._start()
         backend, contents = self._started
 
+        argv = launch.argv
+        env = {
+            **contents.env,
+            **launch.env,
+            "HOME": contents.home,
+            "POLY_SANDBOX": self._kind.value,
+        }
         passed_in = [name for name in _PASSED_IN if name in os.environ]
         if self._agent:
             passed_in += registry.login_variables(self._agent)
-        env = {**launch.env, "HOME": contents.home, "POLY_SANDBOX": self._kind.value}
-        inside = launch._replace(env=env, inherit=tuple(passed_in))
+            passed_in += agent_settings.variables(self._agent.name)
+            env["POLY_PROGRAM"] = self._channel.program
+            argv = ["sh", "-c", _WITH_FOLDER_ON_PATH, self._channel.bin, *argv]
+        inside = Launch(argv, env, launch.cwd, inherit=tuple(passed_in))
         return backend.wrap(contents, inside, terminal=terminal)
 
     def find_tool(self, program: str) -> str | None:
         """Where the sandbox has this program, if it does."""
-        launch = self.wrap(Launch(["sh", "-c", 'command -v "$0"', program], {}, "/"))
-        found = process.run(launch.argv, env=launch.env, inherit=launch.inherit)
-        if found.code and found.err:
-            raise PolyError(
-                f"the sandbox did not start:{text.tail(found.err)}", "see: git poly doctor"
-            )
-        return found.text or None
+        if program not in self._tools:
+            launch = self.wrap(Launch(["sh", "-c", 'command -v "$0" || true', program], {}, "/"))
+            found = process.run(launch.argv, env=launch.env, inherit=launch.inherit)
+            if found.code:
+                message = f"the sandbox did not start:{text.tail(found.err)}"
+                raise PolyError(message, "see: git poly doctor")
+            self._tools[program] = found.text or None
+        return self._tools[program]
 
     def _start(self) -> _Started:
         ctx = self._ctx
-        backend = sandbox_choice.checked_backend(ctx, self._record, self._kind)
+        backend = sandbox_choice.make_backend(self._kind)
+        backend.check()
+        plan = sandbox_choice.checked_network(ctx, self._record, self._kind)
 
-        self._record = sandbox_choice.remember(ctx, self._record, self._kind)
         # This makes the set's sandbox folder, and with that git runs no hook in its members.
         ctx.store.ensure(ctx.store.paths.private)
         files.write(self._record.paths.sandbox_mark(self._kind), "")
         self._record = record = ctx.store.with_trust(self._record)
+        paths = SandboxPaths(record.paths)
 
-        bring_back_commits(ctx, record)  # an earlier session may have crashed
+        self._before_entering()
+        others = sandbox_state.activity(record)
         self._on_exit.callback(self._finish)
-        self._on_exit.enter_context(sandbox_state.sharing(SandboxPaths(record.paths).sessions))
+        self._on_exit.enter_context(sandbox_state.sharing(paths.sessions))
 
-        proxy_socket = None
-        if sandbox_choice.network_for(ctx, record) is Network.ALLOW:
-            proxy_socket = self._on_exit.enter_context(proxy.running(ctx.config.all("allowHost")))
-        contents = sandbox_contents.prepare(ctx, record, self._kind, self._agent, proxy_socket)
+        contents = sandbox_contents.prepare(ctx, record, self._kind, self._agent)
+        mounts = [*contents.mounts, *self._member_mounts(others)]
+
+        plan = plan._replace(image=contents.image, label=contents.label)
+        own_network = network.joined(paths.networks, plan, _ports_of(record))
+        holder = self._on_exit.enter_context(own_network)
+        self._on_exit.callback(self._remove_own_containers)
+        mounts += network.name_server_mounts(paths.networks, plan)
+
+        if self._agent:
+            mounts += self._channel.open()
+            self._on_exit.callback(self._channel.close)
+            self._on_exit.enter_context(sandbox_watch.watching(ctx, record, self._channel))
+
+        env = {**contents.env, **(proxy.VARIABLES if plan.hosts else {})}
+        contents = contents._replace(mounts=mounts, env=env, session=self._id, holder=holder)
         return _Started(backend, contents)
 
+    def _before_entering(self) -> None:
+        self._record = sandbox_choice.remember(self._ctx, self._record, self._kind)
+        bring_back_commits(self._ctx, self._record)  # an earlier session may have crashed
+
+    def _member_mounts(self, others: Activity) -> list[Mount]:
+        ctx, record = self._ctx, self._record
+
+        def prepare(member: Member) -> list[Mount]:
+            paths = record.paths.member(member.name)
+            return member_mounts.prepare(member, paths, ctx.config_of(member), others)
+
+        mounts = []
+        for own in parallel.run_all(prepare, sandbox_contents.healthy_members(record), ctx.jobs):
+            mounts += own
+        return mounts
+
+    def _after_leaving(self) -> None:
+        bring_back_commits(self._ctx, self._record)
+
+    def _remove_own_containers(self) -> None:
+        """A container outlives a client that was killed."""
+        if self.is_container:
+            Container(self._kind).remove_session(self._id)
+
     def _finish(self) -> None:
-        with process.uninterrupted():
-            if self.is_container and not sandbox_state.is_busy(self._record):
-                remove_containers(self._record)
-            bring_back_commits(self._ctx, self._record)
+        if self.is_container and not sandbox_state.activity(self._record).anything:
+            remove_containers(self._record)  # those that a crash left behind
+        self._after_leaving()
+
+
+def _ports_of(record: Record) -> Sequence[int]:
+    return [block + offset for block in record.port_blocks for offset in range(ports.BLOCK_SIZE)]
 
 
 def remove_containers(record: Record, *, dry_run: bool = False) -> list[str]:

@@ -3,7 +3,7 @@
 import sys
 from typing import NamedTuple, Protocol
 
-from gitpolytree.config.keys import Network, Sandbox
+from gitpolytree.config.keys import Sandbox
 from gitpolytree.process import Launch
 
 # The kind for hints to name. The os sandbox is bubblewrap, which only Linux has.
@@ -12,7 +12,7 @@ SUGGESTED_KIND = Sandbox.OS if HAS_OS_SANDBOX else Sandbox.DOCKER
 
 
 class Mount(NamedTuple):
-    """Everything appears at its own path, except a `.git` file that stands in for another."""
+    """Everything appears at its own path, unless a `source` stands in for it."""
 
     path: str
     writable: bool = False
@@ -31,13 +31,14 @@ class Contents(NamedTuple):
     label: str  # the same for every sandbox of one set
     home: str
     mounts: list[Mount]
+    env: dict[str, str]
     programs: list[str]  # the host's files and folders that the agent and tools need
     hidden: list[str]  # private folders, to hide even where a system folder holds them
     caches: list[Cache]
-    network: Network
-    proxy_socket: str | None  # the only way out, if the network is `allow`
     seccomp_file: str  # for bubblewrap, at a path that the sandbox cannot write
     image: str  # for a container
+    session: str = ""  # tells this session's containers from the set's others
+    holder: str = ""  # the process id, or the container's name, whose network is joined
 
     def ordered_mounts(self) -> list[Mount]:
         """Parents come first. Where two want one path, the read-only one wins."""

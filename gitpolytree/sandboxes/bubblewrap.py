@@ -5,10 +5,9 @@ import shutil
 from collections.abc import Iterable
 
 from gitpolytree import files, process, text
-from gitpolytree.config.keys import Network
 from gitpolytree.errors import NotFoundError, PolyError
 from gitpolytree.process import Launch
-from gitpolytree.sandboxes import proxy, seccomp
+from gitpolytree.sandboxes import seccomp
 from gitpolytree.sandboxes.base import Contents
 
 _ISOLATE = ("--unshare-all", "--die-with-parent", "--cap-drop", "ALL")
@@ -51,9 +50,7 @@ class Bubblewrap:
 
     def wrap(self, contents: Contents, launch: Launch, *, terminal: bool) -> Launch:
         # The order matters, as each mount covers what was at its path before.
-        args = [*_ISOLATE, *_system_args()]
-        if contents.network is Network.OPEN:
-            args.append("--share-net")
+        args = [*_ISOLATE, "--share-net", *_system_args()]
         for path in _TEMPORARY:
             args += ["--tmpfs", path]
         for name in _ETC.split():
@@ -62,7 +59,6 @@ class Bubblewrap:
         covered = _outermost(path for path in contents.hidden if _needs_a_cover(path))
         for path in covered:
             args += ["--tmpfs", path]
-        args += _program_args(contents.programs)
 
         env = {}
         if self._has_overlays:
@@ -70,6 +66,7 @@ class Bubblewrap:
                 args += ["--tmpfs", cache.home]
                 args += ["--overlay-src", cache.shared, "--tmp-overlay", cache.shared]
                 env[cache.variable] = cache.home
+        args += _program_args(contents.programs)  # cargo and pnpm are in their caches' folders
 
         for mount in contents.ordered_mounts():
             flag = "--bind" if mount.writable else "--ro-bind"
@@ -80,15 +77,26 @@ class Bubblewrap:
 
         if not os.path.exists(contents.seccomp_file):
             files.write(contents.seccomp_file, seccomp.terminal_filter())
-        inner = launch._replace(argv=[*_INSIDE, *launch.argv])
-        inner = proxy.routed_through(contents.proxy_socket, inner)
-        bwrap = shutil.which("bwrap") or "bwrap"
+        # The network that bubblewrap shares is the set's, because nsenter has gone there first.
+        enter = [_found("nsenter"), "--target", contents.holder, "--user", "--net"]
+        enter += ["--preserve-credentials", _found("bwrap"), *args, "--", *_INSIDE]
         return Launch(
-            argv=["sh", "-c", _OUTSIDE, contents.seccomp_file, bwrap, *args, "--", *inner.argv],
-            env={**env, **inner.env},
+            argv=["/bin/sh", "-c", _OUTSIDE, contents.seccomp_file, *enter, *launch.argv],
+            env={**env, **launch.env},
             cwd=launch.cwd,
             inherit=(*(launch.inherit or ()), "PATH"),
         )
+
+
+def _found(program: str) -> str:
+    """The launch may have another PATH than ours."""
+    return shutil.which(program) or program
+
+
+def network_holder(folder: str, argv: list[str]) -> list[str]:
+    """The command that runs a program of ours in a new network, which has only a loopback."""
+    options = ["--unshare-user", "--unshare-net", "--dev-bind", "/", "/", "--chdir", folder]
+    return ["bwrap", *options, "--cap-drop", "ALL", "--cap-add", "CAP_NET_BIND_SERVICE", *argv]
 
 
 def _probe(*args: str) -> process.Completed:

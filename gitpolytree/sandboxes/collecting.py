@@ -9,17 +9,30 @@ from gitpolytree.sandboxes import agreement, confined, nested_repos, private_git
 from gitpolytree.sandboxes.agreement import Agreement
 from gitpolytree.sets.model import Member
 from gitpolytree.sets.paths import MemberPaths
+from gitpolytree.sets.sandbox_state import Activity
 
 _MOST_SIDE_BRANCHES = 99
 
 
-def collect(member: Member, paths: MemberPaths, events: Events, *, agent_running: bool) -> None:
+def disable_nested_repos(
+    member: Member, paths: MemberPaths, events: Events, *, is_busy: bool
+) -> None:
+    """`is_busy` says that a sandbox is still running, and so could make more of them."""
+    with locks.hold(paths.sandbox):
+        agreed = agreement.load(paths)
+        if agreed and agreed.needs_scan:
+            nested_repos.disable_new(member, agreed.users_repos, events)
+            if not is_busy:
+                agreement.save(paths, agreed._replace(needs_scan=False))
+
+
+def collect(member: Member, paths: MemberPaths, events: Events, running: Activity) -> None:
+    disable_nested_repos(member, paths, events, is_busy=running.anything)
     with locks.hold(paths.sandbox):
         before = agreement.load(paths)
         if not before:
             return
-        collector = _Collector(member, paths, before, events, agent_running=agent_running)
-        collector.disable_nested_repos()
+        collector = _Collector(member, paths, before, events, running)
         try:
             collector.bring_back()
         except (PolyError, OSError) as error:
@@ -42,20 +55,14 @@ class _Collector:
         paths: MemberPaths,
         agreed: Agreement,
         events: Events,
-        *,
-        agent_running: bool,
+        running: Activity,
     ) -> None:
         self.agreed = agreed
         self._member = member
         self._clone = member.clone_git
         self._paths = paths
         self._events = events
-        self._agent_running = agent_running
-
-    def disable_nested_repos(self) -> None:
-        if self.agreed.needs_scan:
-            nested_repos.disable_new(self._member, self.agreed.users_repos, self._events)
-            self.agreed = self.agreed._replace(needs_scan=self._agent_running)
+        self._running = running
 
     def bring_back(self) -> None:
         private = self._paths.sandbox_git_dir
@@ -92,10 +99,10 @@ class _Collector:
     def _bring_branch(self, tip: str) -> None:
         self._import(tip)
         # Git on the host would look inside a new submodule, which the agent can still write.
-        if self._agent_running and sandboxed.adds_submodule(self._clone, self.agreed.head, tip):
+        if self._running.anything and sandboxed.adds_submodule(self._clone, self.agreed.head, tip):
             self._events.note(
                 f"{self._member.name}: the sandbox's commits add a submodule, "
-                "so they come back when its agent exits"
+                "so they come back when its agent and servers have ended"
             )
             return
         if not self._host_is_on_the_branch():
@@ -148,7 +155,7 @@ class _Collector:
 
     def _bring_other_head(self, commit: str) -> None:
         """Save what the agent committed off the set's branch, once it has finished there."""
-        if self._agent_running or head.operation_by_files(self._paths.sandbox_git_dir):
+        if self._running.agent or head.operation_by_files(self._paths.sandbox_git_dir):
             return
         self._import(commit)
         if commits.is_on_no_branch(self._clone, commit):

@@ -10,10 +10,12 @@ from gitpolytree import process, text
 from gitpolytree.config.keys import Network, Sandbox
 from gitpolytree.errors import NotFoundError, PolyError
 from gitpolytree.process import Launch
-from gitpolytree.sandboxes import proxy
 from gitpolytree.sandboxes.base import HAS_OS_SANDBOX, Cache, Contents, Mount
+from gitpolytree.sandboxes.network import Plan
 
 _LABEL = "git-poly.set"
+_SESSION_LABEL = "git-poly.session"
+_FIRST_UNPRIVILEGED_PORT = 1024
 _RESTRICT = ("--cap-drop=ALL", "--security-opt=no-new-privileges", "--security-opt=label=disable")
 
 
@@ -43,17 +45,14 @@ class Container:
         return f"{first_choice}, or use --sandbox {Sandbox.OS if HAS_OS_SANDBOX else other_engine}"
 
     def wrap(self, contents: Contents, launch: Launch, *, terminal: bool) -> Launch:
-        launch = proxy.routed_through(contents.proxy_socket, launch)
         env = dict(launch.env)
-
-        argv = [self._program, "run", "--rm", "--interactive"]
+        argv = [*self._run_args(contents.label), "--interactive"]
         if terminal:
             argv.append("--tty")
-        argv += [f"--label={_LABEL}={contents.label}", *_RESTRICT, *self._user_args()]
-        if self._is_podman:
-            argv.append("--http-proxy=false")
-        if contents.network is not Network.OPEN:
-            argv.append("--network=none")
+        argv += [f"--label={_SESSION_LABEL}={contents.session}"]
+        argv += [f"--network=container:{contents.holder}"]
+        if self._is_podman and self._rootless:
+            argv.append(f"--userns=container:{contents.holder}")
         argv += [_mount_arg(mount) for mount in contents.ordered_mounts()]
 
         for cache in self._usable(contents.caches):
@@ -69,14 +68,33 @@ class Container:
         argv += [f"--workdir={launch.cwd}", "--entrypoint=", contents.image, *launch.argv]
         return Launch(argv, env, launch.cwd)
 
-    def _user_args(self) -> list[str]:
-        """Run as whichever user inside is the user outside, so that new files are theirs."""
-        own_ids = f"--user={os.getuid()}:{os.getgid()}"
-        if not self._rootless:
-            return [own_ids]
+    def network_holder(self, plan: Plan, name: str, folder: str, argv: list[str]) -> list[str]:
+        """The command that runs our program in the container whose network the others join."""
+        options = [f"--name={name}", f"--network={self._network(plan.network)}"]
+        if self._is_podman and self._rootless:
+            options.append("--userns=keep-id")
+        if any(port < _FIRST_UNPRIVILEGED_PORT for port in plan.local_ports):
+            options.append("--sysctl=net.ipv4.ip_unprivileged_port_start=0")
+        options += [_mount_arg(Mount(folder, writable=True)), f"--workdir={folder}"]
+        return [*self._run_args(plan.label), *options, "--entrypoint=", plan.image, *argv]
+
+    def _network(self, network: Network) -> str:
+        """It is always named, because the engine's own default may be this machine's network."""
+        if network is not Network.OPEN:
+            return "none"
+        if self._is_podman and sys.platform == "linux":
+            return "slirp4netns:allow_host_loopback=false"
+        return "bridge"
+
+    def _run_args(self, label: str) -> list[str]:
+        # We run as whichever user inside is the user outside, so that new files are theirs.
+        is_root_inside = self._rootless and not self._is_podman
+        user = "0:0" if is_root_inside else f"{os.getuid()}:{os.getgid()}"
+        program = shutil.which(self._program) or self._program  # a launch may have another PATH
+        argv = [program, "run", "--rm", f"--label={_LABEL}={label}", f"--user={user}"]
         if self._is_podman:
-            return ["--userns=keep-id", own_ids]
-        return ["--user=0:0"]
+            argv.append("--http-proxy=false")
+        return [*argv, *_RESTRICT]
 
     def _usable(self, caches: list[Cache]) -> list[Cache]:
         """Only podman on Linux has overlay mounts, and --volume cannot quote a path."""
@@ -87,7 +105,13 @@ class Container:
 
     def remove_all(self, label: str, *, dry_run: bool = False) -> list[str]:
         """Remove the containers of one set, with their volumes. Returns their ids."""
-        listing = [self._program, "ps", "--all", "--quiet", f"--filter=label={_LABEL}={label}"]
+        return self._remove(f"{_LABEL}={label}", dry_run=dry_run)
+
+    def remove_session(self, session: str) -> None:
+        self._remove(f"{_SESSION_LABEL}={session}", dry_run=False)
+
+    def _remove(self, label: str, *, dry_run: bool) -> list[str]:
+        listing = [self._program, "ps", "--all", "--quiet", f"--filter=label={label}"]
         containers = process.run(listing, timeout=60).text.split()
         if containers and not dry_run:
             process.run([self._program, "kill", *containers], timeout=60)

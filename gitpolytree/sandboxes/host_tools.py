@@ -10,7 +10,7 @@ from gitpolytree.config.settings import xdg
 from gitpolytree.sandboxes.base import Cache
 
 _SYSTEM_FOLDERS = ("/usr/", "/bin/", "/sbin/", "/lib/")
-_PARTS_OF_A_PREFIX = ("bin", "lib", "libexec", "share/git-core", "ssl", "pyvenv.cfg")
+_PARTS_OF_A_PREFIX = ("bin", "lib", "libexec", "share/git-core", "ssl", "pyvenv.cfg", "include")
 
 
 def program_paths(names: Iterable[str]) -> list[str]:
@@ -41,9 +41,13 @@ def _installed_with(program: str) -> list[str]:
     if in_a_package:
         return [f"{above}/node_modules"]
 
+    # A version manager such as pyenv keeps its versions beside its shims, and Go its library.
+    prefix = dirname(dirname(program))
+    if basename(dirname(program)) == "shims" or os.path.isdir(join(prefix, "pkg/tool")):
+        return [] if files.is_within(os.path.expanduser("~"), prefix) else [prefix]
+
     # ~/bin and ~/.local/bin are not part of one program's installation.
     home = os.path.realpath(os.path.expanduser("~"))
-    prefix = dirname(dirname(program))
     is_shared = files.is_within(home, prefix) or prefix == f"{home}/.local"
     if basename(dirname(program)) != "bin" or is_shared:
         return []
@@ -58,6 +62,21 @@ def _interpreter_words(program: str) -> list[str]:
     return [word for word in first_line.removeprefix("#!").split() if "\0" not in word]
 
 
+def toolchain_variables() -> dict[str, str]:
+    """rustup's programs look for their toolchains below HOME, which is another folder inside."""
+    rustup = os.path.realpath(os.environ.get("RUSTUP_HOME") or os.path.expanduser("~/.rustup"))
+    return {"RUSTUP_HOME": rustup} if os.path.isdir(rustup) else {}
+
+
+def toolchain_folders() -> list[str]:
+    """rustup's toolchains, and the Pythons that uv has installed, to which virtualenvs link."""
+    pythons = os.environ.get("UV_PYTHON_INSTALL_DIR") or join(
+        xdg("DATA", ".local/share"), "uv/python"
+    )
+    folders = [*toolchain_variables().values(), pythons]
+    return [folder for folder in folders if os.path.isdir(folder) and not _is_system(folder)]
+
+
 def caches() -> list[Cache]:
     """The package caches that the user has."""
     home = os.path.expanduser("~")
@@ -69,6 +88,7 @@ def caches() -> list[Cache]:
         _cache("POETRY_CACHE_DIR", f"{cache}/pypoetry", only="artifacts"),
         _cache("npm_config_cache", f"{home}/.npm", only="_cacache"),
         _cache("PNPM_HOME", f"{data}/pnpm", only="store"),
+        _cache("COREPACK_HOME", f"{cache}/node/corepack"),
         _cache("YARN_CACHE_FOLDER", f"{cache}/yarn"),
         _cache("BUN_INSTALL_CACHE_DIR", f"{home}/.bun/install/cache"),
         _cache("CARGO_HOME", f"{home}/.cargo", only="registry"),

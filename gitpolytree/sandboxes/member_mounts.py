@@ -7,66 +7,108 @@ from gitpolytree import files, locks, process
 from gitpolytree.config.settings import Config
 from gitpolytree.errors import RefusedError
 from gitpolytree.git import head, index, refs, sandboxed, submodules
-from gitpolytree.sandboxes import agreement, nested_repos, private_git
+from gitpolytree.sandboxes import agreement, confined, nested_repos, private_git, user_hooks
 from gitpolytree.sandboxes.agreement import Agreement
 from gitpolytree.sandboxes.base import Mount
 from gitpolytree.sandboxes.private_git import Position
 from gitpolytree.sets.model import Member
 from gitpolytree.sets.paths import MemberPaths
+from gitpolytree.sets.sandbox_state import Activity
 
 _GIT_BOOLEANS = ("true", "false", "yes", "no", "on", "off", "0", "1")
 
 
-def prepare(
-    member: Member, paths: MemberPaths, config: Config, *, agent_running: bool
-) -> list[Mount]:
-    """`agent_running` says that another sandbox may be using the member now."""
-    writable = not member.reference
+def prepare(member: Member, paths: MemberPaths, config: Config, others: Activity) -> list[Mount]:
+    """`others` says what else may be using the member now."""
     os.makedirs(paths.sandbox, exist_ok=True)
     with locks.hold(paths.sandbox):
-        agreed = _catch_up(member, paths, config, agent_running=agent_running)
-        if writable and not agent_running:
-            agreed = agreed._replace(users_repos=tuple(nested_repos.find(member.path)))
-            _break_hard_links(member)
-        agreement.save(paths, agreed._replace(needs_scan=writable))
+        agreed = _guard(member, paths, _catch_up(member, paths, config, others))
+        refresh_bases(member, paths)
+        return _mounts(member, paths.sandbox, config, agreed, in_use=others.anything)
 
+
+def prepare_for_hook(
+    member: Member, paths: MemberPaths, config: Config, scratch: str, index_file: str | None
+) -> list[Mount]:
+    """With a private git dir of its own in `scratch`, which shows this index."""
+    os.makedirs(scratch)
+    with locks.hold(paths.sandbox):
+        agreed = agreement.load(paths)
+        if not agreed:
+            agreed = _catch_up(member, paths, config, Activity(anything=False, agent=False))
+        agreed = _guard(member, paths, agreed)
+    private = join(scratch, "git")
+    private_git.mirror(member.git, private, config, _position(member), index_file)
+    private_git.mirror_operation(member.path, private)
+    return _mounts(member, scratch, config, agreed, in_use=False)
+
+
+def _guard(member: Member, paths: MemberPaths, agreed: Agreement) -> Agreement:
+    """Note which nested repos are the user's, unless a sandbox may have added some since."""
+    writable = not member.reference
+    if writable and not agreed.needs_scan:
+        agreed = agreed._replace(users_repos=tuple(nested_repos.find(member.path)))
+        _break_hard_links(member)
+    agreement.save(paths, agreed._replace(needs_scan=writable))
+    return agreed
+
+
+def _mounts(
+    member: Member, folder: str, config: Config, agreed: Agreement, *, in_use: bool
+) -> list[Mount]:
+    """`folder` holds the private git dir, and what else is made for this member."""
+    writable = not member.reference
     mounts = [Mount(member.path, writable=writable)]
-    mounts += _git_mounts(
-        member.path, paths.sandbox_git_dir, paths.sandbox_pointer, writable=writable
-    )
+    mounts += _git_mounts(member.path, folder, writable=writable)
 
     entries = index.read(member.git)
     if writable:
         # Git on the host obeys what is in these, so the sandbox must not write them.
         repos = [*entries.submodules, *(dirname(path) for path in agreed.users_repos)]
-        for path in (*repos, *_programs_that_git_runs(config)):
+        for path in (*repos, *_file_system_monitor(config)):
             mounts += _protect(member, path)
+        mounts += _hook_mounts(member, folder)
     for path in submodules.checked_out(member.git, entries):
-        mounts += _submodule_mounts(member, path, paths, config, agent_running=agent_running)
+        mounts += _submodule_mounts(member, path, folder, config, in_use=in_use)
     return mounts
 
 
-def _catch_up(
-    member: Member, paths: MemberPaths, config: Config, *, agent_running: bool
-) -> Agreement:
+def _position(member: Member) -> Position:
+    return Position(head.current_branch(member.path), refs.commit_of(member.git, "HEAD"))
+
+
+def _catch_up(member: Member, paths: MemberPaths, config: Config, others: Activity) -> Agreement:
     """Bring the private git dir to where the worktree is, unless work is going on in it."""
     private = paths.sandbox_git_dir
-    on_host = Position(head.current_branch(member.path), refs.commit_of(member.git, "HEAD"))
-
+    on_host = _position(member)
     agreed = agreement.load(paths)
-    in_use = agent_running or head.operation_by_files(private) is not None
-    if not agreed or not (in_use or _is_in_step(agreed, on_host, private)):
-        private_git.mirror(member.git, private, config, on_host)
-        # The side branches are still there, and so is what is known about nested repos.
-        agreed = agreed or Agreement(branch=None, head="")
-        agreed = agreed._replace(branch=on_host.branch, head=on_host.commit or "")
+    if agreed:
+        in_use = others.agent or head.operation_by_files(private) is not None
+        is_waiting = others.anything and _has_commits_to_bring_back(agreed, private)
+        if in_use or is_waiting or _is_in_step(agreed, on_host, private):
+            return agreed
 
-    # The agent may want to rebase on these, so they follow the clone's.
-    bases = [ref for ref in (member.base, member.default_branch) if ref.startswith("refs/")]
-    for ref, commit in refs.read(member.git, bases).items():
-        if ref != f"refs/heads/{on_host.branch}":
-            private_git.set_ref(private, ref, commit)
-    return agreed
+    private_git.mirror(member.git, private, config, on_host)
+    # The side branches are still there, and so is what is known about nested repos.
+    agreed = agreed or Agreement(branch=None, head="")
+    return agreed._replace(branch=on_host.branch, head=on_host.commit or "")
+
+
+def _has_commits_to_bring_back(agreed: Agreement, private: str) -> bool:
+    tip = private_git.branch_tip(private, agreed.branch) if agreed.branch else None
+    return tip not in (None, agreed.head, agreed.side_commit)
+
+
+def refresh_bases(member: Member, paths: MemberPaths) -> None:
+    """The agent may want to rebase on these, so they follow the clone's."""
+    private = paths.sandbox_git_dir
+    followed = (member.base, member.default_branch, member.tracking_ref or "")
+    own = [f"refs/heads/{name}" for name in (member.branch, private_git.position(private).branch)]
+    bases = [ref for ref in followed if ref.startswith("refs/") and ref not in own]
+    if bases and os.path.isdir(private):
+        for ref, commit in refs.read(member.git, bases).items():
+            if confined.read(private, ref).strip() != commit:
+                private_git.set_ref(private, ref, commit)
 
 
 def _is_in_step(agreed: Agreement, on_host: Position, private: str) -> bool:
@@ -81,23 +123,37 @@ def _break_hard_links(member: Member) -> None:
             files.copy_file(path, path)
 
 
-def _git_mounts(checkout: str, private: str, pointer: str, *, writable: bool) -> list[Mount]:
-    """The repo's objects, the private git dir, and a `.git` file that leads to it."""
+def _git_mounts(checkout: str, folder: str, *, writable: bool) -> list[Mount]:
+    """The repo's objects, the private git dir in `folder`, and a `.git` file that leads to it."""
+    private = join(folder, "git")
+    pointer = join(folder, "pointer")
     files.write_if_changed(pointer, f"gitdir: {private}\n")
-    mounts = [Mount(folder) for folder in sandboxed.object_folders(checkout)]
+    mounts = [Mount(objects) for objects in sandboxed.object_folders(checkout)]
     mounts.append(Mount(private, writable=writable))
     mounts.append(Mount(join(checkout, ".git"), source=pointer))
     return mounts
 
 
-def _programs_that_git_runs(config: Config) -> list[str]:
-    """The hooks folder and the file system monitor, where the config names a path for them."""
-    paths = []
-    for key in ("core.hookspath", "core.fsmonitor"):
-        value = config.git.get(key)
-        if value and not value.startswith("~") and value.lower() not in _GIT_BOOLEANS:
-            paths.append(value)
-    return paths
+def _file_system_monitor(config: Config) -> list[str]:
+    """Its program, if the config names a path for it."""
+    value = config.git.get("core.fsmonitor")
+    is_a_path = value and not value.startswith("~") and value.lower() not in _GIT_BOOLEANS
+    return [value] if value and is_a_path else []
+
+
+def _hook_mounts(member: Member, folder: str) -> list[Mount]:
+    """Let git inside run the user's hooks, without letting it change those that run outside."""
+    found = user_hooks.find(member)
+    user_hooks.install(found, join(folder, "git"))
+    mounts = [Mount(path) for path in user_hooks.readable_paths(found, member)]
+    mounts += _protect(member, found.folder)
+    if found.is_generated:  # an install writes these again, so it gets a copy to write in
+        copy = join(folder, "hooks")
+        os.makedirs(copy, exist_ok=True)
+        user_hooks.copy_files(found, copy, "")
+        mounts.remove(Mount(found.folder))
+        mounts.append(Mount(found.folder, writable=True, source=copy))
+    return mounts
 
 
 def _protect(member: Member, path: str) -> list[Mount]:
@@ -120,18 +176,18 @@ def _protect(member: Member, path: str) -> list[Mount]:
 
 
 def _submodule_mounts(
-    member: Member, path: str, paths: MemberPaths, config: Config, *, agent_running: bool
+    member: Member, path: str, parent: str, config: Config, *, in_use: bool
 ) -> list[Mount]:
     """A submodule's real git dir is in the clone, so it gets a read-only private one."""
     checkout = join(member.path, path)
     if not os.path.isfile(join(checkout, ".git")):
         return []
 
-    folder = join(paths.sandbox_submodules, files.digest(path)[:12])
+    folder = join(parent, "submodules", files.digest(path)[:12])
     private = join(folder, "git")
-    if not (agent_running and os.path.isdir(folder)):
+    if not (in_use and os.path.isdir(folder)):
         files.remove_tree(folder)
         git = member.git._replace(folder=checkout)
         detached = Position(branch=None, commit=refs.commit_of(git, "HEAD"))
         private_git.mirror(git, private, config, detached)
-    return _git_mounts(checkout, private, join(folder, "pointer"), writable=False)
+    return _git_mounts(checkout, folder, writable=False)

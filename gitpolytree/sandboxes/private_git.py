@@ -72,13 +72,18 @@ def set_ref(private: str, ref: str, commit: str) -> None:
     confined.write(private, ref, f"{commit}\n")
 
 
-def mirror(git: Git, private: str, config: Config, on_host: Position) -> None:
-    """Make the private git dir show the checkout's HEAD and index. What else is in it stays."""
+def mirror(
+    git: Git, private: str, config: Config, on_host: Position, index: str | None = None
+) -> None:
+    """Make the private git dir show the checkout's HEAD, and its own index or the one given.
+
+    What else is in it stays.
+    """
     os.makedirs(private, exist_ok=True)
     if not confined.read(private, "HEAD"):
         _create(git, private, config)
     _copy_rules(git.folder, private, config)
-    _copy_index(layout.require_git_dir(git.folder), private)
+    _copy_index(layout.require_git_dir(git.folder), private, index)
 
     commit = on_host.commit or ""
     if on_host.branch:
@@ -86,6 +91,12 @@ def mirror(git: Git, private: str, config: Config, on_host: Position) -> None:
         confined.write(private, "HEAD", f"ref: refs/heads/{on_host.branch}\n")
     else:
         set_ref(private, "HEAD", commit)
+
+
+def mirror_operation(worktree: str, private: str) -> None:
+    """Show a hook that the commit which is being made is a merge, or a replay."""
+    for name in ("MERGE_HEAD", "MERGE_MSG", "ORIG_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD"):
+        _copy_if_present(layout.require_git_dir(worktree), name, private)
 
 
 def _create(git: Git, private: str, config: Config) -> None:
@@ -132,7 +143,7 @@ def _copy_rules(worktree: str, private: str, config: Config) -> None:
     _copy_if_present(own_dir, "info/sparse-checkout", private)
 
 
-def _copy_index(git_dir: str, private: str) -> None:
+def _copy_index(git_dir: str, private: str, index: str | None) -> None:
     for name in files.names_in(git_dir):
         if name.startswith("sharedindex."):
             _copy_if_present(git_dir, name, private)
@@ -140,7 +151,7 @@ def _copy_index(git_dir: str, private: str) -> None:
     # The old index may be all that names what the agent staged.
     confined.rename(private, "index", f"index.before-{time.time_ns()}")
     # Git compares the index's own time with the files' to tell which entries it can trust.
-    index = join(git_dir, "index")
+    index = index or join(git_dir, "index")
     confined.write(private, "index", files.read_bytes(index) or b"", os.stat(index).st_mtime_ns)
 
 

@@ -1,21 +1,19 @@
-"""`poly.network=allow`: the sandbox has no network, and its only way out is tinyproxy.
+"""`poly.network=allow`: the sandbox's only way out is tinyproxy, which runs outside it."""
 
-agent -> port 3128 -> socat | Unix socket | socat -> tinyproxy -> an allowed host
-(in the sandbox)                            (outside it)
-"""
-
-import os
 import re
-import shutil
-import socket
-import sys
-import time
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
 
-from gitpolytree import files, process
-from gitpolytree.errors import NotFoundError, PolyError, UsageError
-from gitpolytree.process import Launch
+from gitpolytree import files
+from gitpolytree.errors import UsageError
+
+INNER_PORT = 19128  # just below the ports of sets
+_URL = f"http://127.0.0.1:{INNER_PORT}"
+_OWN_SERVERS = "localhost,127.0.0.1,::1,0.0.0.0,.localhost"
+VARIABLES = {
+    **dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"), _URL),
+    **dict.fromkeys(("NO_PROXY", "no_proxy"), _OWN_SERVERS),
+    "NODE_USE_ENV_PROXY": "1",
+}
 
 _HOST = re.compile(
     r"(?:https?://)?(?P<wildcard>\*\.|\.)?"
@@ -32,42 +30,16 @@ FilterURLs Yes
 FilterExtended Yes
 FilterDefaultDeny Yes
 """
-_START_SECONDS = 10
-
-# Runs a program until the process whose id is $0 ends, however that happens.
-_WHILE_WE_LIVE = '"$@" & while kill -0 "$0"; do sleep 1; done; kill 0'
-
-# Turns the socket in the folder $0 into a port, waits for that port, and then runs a program.
-_INNER_PORT = 3128
-_INNER_LISTEN = f"TCP-LISTEN:{_INNER_PORT},bind=127.0.0.1,reuseaddr,fork"
-_INNER_SCRIPT = f"""\
-command -v socat >/dev/null || {{ echo "git poly: the sandbox has no socat" >&2; exit 127; }}
-(cd "$0" && exec socat {_INNER_LISTEN} UNIX-CONNECT:socket) </dev/null >/dev/null 2>&1 &
-n=0; until grep -q ':{_INNER_PORT:04X} ' /proc/net/tcp || [ $((n += 1)) -gt 300 ]
-do sleep 0.01; done
-exec "$@"
-"""
 
 
-def check(hosts: Sequence[str]) -> None:
-    """Raise unless the proxy can run here for these values of poly.allowHost."""
-    on_linux = sys.platform == "linux"
-    if not on_linux:  # containers then run in a virtual machine, which the socket cannot reach
-        raise PolyError("poly.network=allow works only on Linux", "set it to open or none")
-    _rules(hosts)
-    for program in ("tinyproxy", "socat"):
-        if not shutil.which(program):
-            message = f"poly.network=allow needs {program}, which is not installed"
-            raise NotFoundError(message, f"install the package {program}")
+def command(hosts: Sequence[str], port: int) -> list[str]:
+    """Write tinyproxy's files into the current folder, and give the command that starts it."""
+    files.write("./allowed", "\n".join(rules(hosts)) + "\n")
+    files.write("./proxy.conf", _SETTINGS.format(port=port))
+    return ["tinyproxy", "-d", "-c", "proxy.conf"]
 
 
-def _rules(hosts: Sequence[str]) -> list[str]:
-    if not hosts:
-        raise UsageError(
-            "poly.network is allow, but there is no poly.allowHost",
-            "name the agent's API at least: "
-            "git config --global --add poly.allowHost api.anthropic.com",
-        )
+def rules(hosts: Sequence[str]) -> list[str]:
     return [_rule(host) for host in hosts]
 
 
@@ -88,56 +60,3 @@ def _rule(host: str) -> str:
     else:
         port = match["port"]
     return f"^(http://)?{name}{port}(/.*)?$"
-
-
-@contextmanager
-def running(hosts: Sequence[str]) -> Iterator[str]:
-    """Run the outer half. It gives the socket's path, in a folder that holds nothing else."""
-    port = _free_port()
-    with files.temporary_folder() as folder, ExitStack() as programs:
-        files.write(f"{folder}/allowed", "\n".join(_rules(hosts)) + "\n")
-        files.write(f"{folder}/proxy.conf", _SETTINGS.format(port=port))
-        os.mkdir(f"{folder}/shared")
-
-        # The paths are relative, because a socket's path cannot be long.
-        tinyproxy = ["tinyproxy", "-d", "-c", "proxy.conf"]
-        socat = ["socat", "UNIX-LISTEN:shared/socket,fork", f"TCP:127.0.0.1:{port}"]
-        for argv in (tinyproxy, socat):
-            child = process.detach(["sh", "-c", _WHILE_WE_LIVE, str(os.getpid()), *argv], folder)
-            programs.callback(process.end, child)
-
-        socket_path = f"{folder}/shared/socket"
-        _wait_until_ready(socket_path, port)
-        yield socket_path
-
-
-def _free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        _, port = probe.getsockname()
-    return int(port)
-
-
-def _is_listening(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
-
-
-def _wait_until_ready(socket_path: str, port: int) -> None:
-    deadline = time.monotonic() + _START_SECONDS
-    while not (os.path.exists(socket_path) and _is_listening(port)):
-        if time.monotonic() > deadline:
-            message = "the proxy for poly.network=allow did not start"
-            raise PolyError(message, "check tinyproxy and socat")
-        time.sleep(0.005)
-
-
-def routed_through(socket_path: str | None, launch: Launch) -> Launch:
-    """The launch with the inner half started before it, if there is a proxy."""
-    if not socket_path:
-        return launch
-    names = ("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy")
-    env = dict.fromkeys(names, f"http://127.0.0.1:{_INNER_PORT}")
-    env["NODE_USE_ENV_PROXY"] = "1"
-    argv = ["sh", "-c", _INNER_SCRIPT, os.path.dirname(socket_path), *launch.argv]
-    return launch._replace(argv=argv, env={**env, **launch.env})

@@ -145,5 +145,7 @@ def certificates() -> dict[str, str]:
     """The path that each variable names, where there is something."""
     paths = {name: os.environ.get(name, "") for name in _CERTIFICATE_VARIABLES}
     return {
-        name: path for name, path in paths.items() if os.path.isabs(path) and os.path.exists(path)
+        name: os.path.realpath(path)
+        for name, path in paths.items()
+        if os.path.isabs(path) and os.path.exists(path)
     }

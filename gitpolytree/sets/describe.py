@@ -8,6 +8,7 @@ from typing import Any
 
 from gitpolytree.errors import PolyError
 from gitpolytree.git import head, refs
+from gitpolytree.sets import sandbox_state
 from gitpolytree.sets.member_state import MemberState
 from gitpolytree.sets.model import Member, Record
 from gitpolytree.sets.stored import Json
@@ -45,7 +46,7 @@ def a_set(record: Record, repos: Mapping[str, Json] | None = None, **more: Any) 
         "host": record.host,
         "discovered": record.discovered,
         "agent": record.agent,
-        "sandbox": record.sandbox,
+        "sandbox": sandbox_state.chosen(record),
         "team": record.team,
         "issue": record.issue,
         **more,

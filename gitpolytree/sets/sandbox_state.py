@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os.path import join
+from typing import NamedTuple
 
 from gitpolytree import files, locks
 from gitpolytree.config.keys import Sandbox
@@ -14,14 +15,21 @@ from gitpolytree.sets.paths import SetPaths
 
 
 class SandboxPaths:
-    """A set's files for its sandboxes. Of these, a sandbox can write only its home."""
+    """A set's files for its sandboxes."""
 
     def __init__(self, paths: SetPaths) -> None:
-        self.home = paths.sandbox_home
         self.sessions = join(paths.sandbox, "sessions")  # each open session shares a lock on it
         self.networks = join(paths.sandbox, "networks")
+        self.channels = join(paths.sandbox, "channels")  # each agent's folder for its reports
         self.copies = join(paths.sandbox, "copies.json")  # what was copied into the home
         self.system_files = join(paths.sandbox, "system")  # shown in place of the machine's own
+
+
+class Activity(NamedTuple):
+    """What may be writing in a set's members now."""
+
+    anything: bool  # an agent, or a server or command in the sandbox
+    agent: bool
 
 
 def kind(record: Record) -> Sandbox:
@@ -46,9 +54,9 @@ def has_agent(record: Record) -> bool:
     return _has_session(record) and bool(running_agents.running(record))
 
 
-def is_busy(record: Record) -> bool:
-    """Whether an agent, a server or a command may be writing in the set's sandbox."""
-    return _has_session(record) or bool(running_agents.running(record))
+def activity(record: Record) -> Activity:
+    agent = bool(running_agents.running(record))
+    return Activity(anything=agent or _has_session(record), agent=agent)
 
 
 def _has_session(record: Record) -> bool:
