@@ -115,7 +115,11 @@ class Container:
         containers = process.run(listing, timeout=60).text.split()
         if containers and not dry_run:
             process.run([self._program, "kill", *containers], timeout=60)
-            process.run([self._program, "rm", "--force", "--volumes", *containers], timeout=120)
+            remove = [self._program, "rm", "--force", "--volumes"]
+            process.run([*remove, *containers], timeout=120)
+            # Podman keeps the network's container until those that share it have gone.
+            if left := process.run(listing, timeout=60).text.split():
+                process.run([*remove, *left], timeout=120)
         return containers
 
 

@@ -37,11 +37,9 @@ def test_after_a_crash_the_commits_come_back_and_nothing_is_left_running(world, 
         child.send_signal(signal.SIGKILL)
     assert world.repos_in("status", "f")["api"]["ahead"] == 1
     world.poly("rm", "f", "-yf")
-    if sandbox.kind == "podman":
-        assert (
-            str(world.base)
-            not in world.run("podman", "ps", "-a", "--format={{.Mounts}}", "--no-trunc").stdout
-        )
+    if sandbox.kind != "os":
+        mounts = world.run(sandbox.kind, "ps", "-a", "--format={{.Mounts}}", "--no-trunc").stdout
+        assert str(world.base) not in mounts
 
 
 def test_when_both_sides_commit_both_lines_are_kept(world, os_sandbox):

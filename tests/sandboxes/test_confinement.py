@@ -1,4 +1,4 @@
-"""What the agent cannot reach, against real bubblewrap and real podman."""
+"""What the agent cannot reach, against real bubblewrap, podman and Docker."""
 
 import os
 
@@ -50,12 +50,13 @@ def test_nothing_that_it_leaves_is_run_by_the_host(world, unmade):
         git add nested 2>/dev/null; git commit -qm nest
         for repo in . nested src; do git -C $repo config core.fsmonitor "$evil"; done
         mkdir -p $own/hooks; echo "$evil" > $own/hooks/reference-transaction; chmod +x $own/hooks/*
-        refused 'touch tools/hooks/post-index-change'; refused 'mv tools elsewhere'
+        touch tools/hooks/post-index-change; refused 'mv tools elsewhere'
     """).stderr
     assert "nested repo" in said
     sandbox.agent("refused 'git init -q nested'; refused 'mv nested other'")
     member = sandbox.folder / "api"
-    script(member / "tools/hooks/pre-commit", f"touch {ran}")
+    assert not (member / "tools/hooks/post-index-change").exists()
+    script(member / "tools/hooks/pre-commit", f"touch {ran} || true")
     write(member / "README", "edited")
     for folder in (member, member / "src"):
         world.git(folder, "status")

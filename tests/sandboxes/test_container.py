@@ -3,32 +3,6 @@ from support.sandboxes import SandboxedSet
 from support.world import linux_only, write
 
 
-def test_docker_gets_what_podman_gets(world):
-    """Docker is never run, so what it would be given is checked as text."""
-    world.pair()
-    world.config("poly.image", "mine")
-    world.config("poly.network", "none")
-    world.new("f")
-    lines = {}
-    for engine in ("docker", "podman"):
-        world.recorder(engine)
-        argv = world.json("link", "f", "--sandbox", engine, env={"ANTHROPIC_API_KEY": "KEY"})[
-            "launch"
-        ]["argv"]
-        lines[engine] = [
-            word for word in argv[1:] if not word.startswith(("--http-proxy", "--userns"))
-        ]
-    assert lines["docker"] == lines["podman"]
-    assert "=KEY" not in "".join(lines["docker"])
-    objects = world.code / "api/.git/objects"
-    assert {
-        "--cap-drop=ALL",
-        "--network=none",
-        "--env=ANTHROPIC_API_KEY",
-        f"--mount=type=bind,source={objects},target={objects},readonly",
-    } <= set(lines["docker"])
-
-
 @linux_only
 def test_a_template_is_built_only_when_it_changes(world):
     use_podman(world)

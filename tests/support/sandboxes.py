@@ -25,7 +25,8 @@ class SandboxedSet:
         """An agent that runs its commands, then waits for a file `go.log`."""
         wait = "touch ready.log; until [ -e go.log ]; do sleep 0.05; done"
         child = self.world.start("git-poly", "link", "f", "--prompt", f"{commands}; {wait}")
-        until((self.folder / "api/ready.log").exists)
+        until(lambda: (self.folder / "api/ready.log").exists() or child.poll() is not None)
+        assert child.poll() is None, child.communicate()[1]
         return child
 
     def finish(self, child):
