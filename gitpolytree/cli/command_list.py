@@ -46,7 +46,7 @@ _IN_ORDER = (
     ),
     Command("link", Group.START, "Launch an agent on an existing set", trailing=Trailing.ARGUMENTS),
     Command("add", Group.START, "Add repos to a set, or make a reference writable", dry_run=True),
-    Command("list", Group.LOOK, "List the sets, most recently used first"),
+    Command("list", Group.LOOK, "Show which set needs you, and for what"),
     Command("status", Group.LOOK, "Show each member's state, and the next step"),
     Command("diff", Group.LOOK, "Show the whole feature as one patch", trailing=Trailing.PATHS),
     Command("log", Group.LOOK, "Show each member's own commits"),

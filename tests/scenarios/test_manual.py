@@ -4,7 +4,7 @@ import tomllib
 import pytest
 
 from gitpolytree.cli.command_list import COMMANDS
-from gitpolytree.provision.installers import LOCKFILES
+from gitpolytree.provision.installers import INSTALLERS
 from gitpolytree.terminals.registry import NAMES
 
 from support import manual
@@ -12,7 +12,7 @@ from support.forge import Forge
 from support.world import PROJECT, linux_only, need, script
 
 PAGES = sorted(manual.FOLDER.glob("*.1"))
-TOPICS = ("agents", "provisioning", "sandbox", "speed")
+TOPICS = ("agents", "provisioning", "sandbox", "speed", "tutorial", "wiring")
 PROGRAMS = {"git-poly", *(f"git-poly-{name}" for name in COMMANDS)}
 
 
@@ -41,7 +41,8 @@ def test_the_generated_parts_are_fresh():
 
 
 def test_lists_written_by_hand_are_complete():
-    for page, names in (("link", NAMES), ("provisioning", LOCKFILES)):
+    lockfiles = [installer.lockfile for installer in INSTALLERS]
+    for page, names in (("link", NAMES), ("provisioning", lockfiles)):
         text = (manual.FOLDER / f"git-poly-{page}.1").read_text().replace("\\-", "-")
         assert [name for name in names if name not in text] == []
 

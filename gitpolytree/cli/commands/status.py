@@ -133,7 +133,11 @@ def _against_remote(row: MemberOverview) -> str:
     if not pushed:
         return "not pushed" if row.is_open else ""
     if pushed.is_rewritten:
-        return "" if row.work.progress is Progress.MERGED else _REWRITTEN[pushed.relation]
+        return (
+            ""
+            if row.work.progress is Progress.MERGED
+            else _REWRITTEN.get(pushed.relation, "rewritten here and on the remote")
+        )
     counts = {"to push": pushed.ahead, "to pull": pushed.behind}
     return ", ".join(f"{number} {way}" for way, number in counts.items() if number) or "pushed"
 
