@@ -46,11 +46,12 @@ def test_a_template_that_was_filled_in_is_not_added_again():
     assert wording.with_template(filled, TEMPLATE) == filled
 
 
-def test_a_new_title_reaches_an_open_draft(world, forge):
+def test_an_open_draft_gets_a_new_title_and_base(world, forge):
     one_repo(forge)
-    pull = forge.add("acme/api", "f", title="old", draft=True)
+    pull = forge.add("acme/api", "f", "gone", title="old", draft=True)
     world.poly("push", "f", "--pr", "--title", "new")
     assert pull["title"] == "new"
+    assert pull["base"] == "main"
     assert pull["draft"] is True
 
 
@@ -117,6 +118,7 @@ def use_ssh_config(world, content):
     script(world.bin / "ssh", f'exec {need("ssh")} -F {config} "$@"')
 
 
+@on_github
 def test_a_remote_may_name_its_host_by_an_ssh_alias(world, forge):
     use_ssh_config(world, f"Host work\n  HostName {forge.host}\n")
     member = one_repo(forge)

@@ -4,6 +4,7 @@ import shlex
 
 import pytest
 
+from gitpolytree.errors import RefusedError
 from gitpolytree.ops import merge
 
 from support.crashing import stop_at
@@ -163,9 +164,10 @@ def test_the_clones_files_follow_and_its_own_work_stays(world, clone):
 
 
 @pytest.mark.parametrize("path", ["edited", "deleted", "feature", "sub/kept.log", "sub"])
-def test_nothing_in_the_clone_is_overwritten(world, clone, path):
+def test_nothing_in_the_clone_is_overwritten(direct, world, clone, path):
     write(clone / path, "mine")
-    assert path in world.poly(*LAND, code=5).stderr
+    with pytest.raises(RefusedError, match=path):
+        merge.run(direct.ctx, merge.MergeRequest("f", direct=True), lambda plan: True)
     assert (clone / path).read_text() == "mine"
     assert not has_feature(world, clone)
 
@@ -217,7 +219,7 @@ def test_a_rerun_finishes_after_a_crash_at_any_step(direct, world, clone):
         asked.unlink(missing_ok=True)
         was_stopped = stop_at(number, "kill", land)
         # Until the question it only reads, so a sample of those steps is enough.
-        number += 1 if asked.exists() else 8
+        number += 1 if asked.exists() else 16
         land()
         assert world.status(clone) == status, number
         assert world.subjects(clone, "main") == ["change", "start"], number

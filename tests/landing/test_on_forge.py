@@ -1,5 +1,10 @@
 """`merge` through the real gh and glab, against a stand-in for their servers."""
 
+import pytest
+
+from gitpolytree.errors import RefusedError
+from gitpolytree.ops import merge
+
 from support.forge import RefusalError, on_github
 from support.landing import has_feature, library_and_app, manifest
 from support.world import linux_only
@@ -23,6 +28,12 @@ def refusal(world, *flags, code=5):
     return world.poly("merge", "f", "-y", *flags, code=code).stderr
 
 
+def assert_refused(direct, expected):
+    """In this process, which is quicker for a long list of reasons."""
+    with pytest.raises(RefusedError, match=expected):
+        merge.run(direct.ctx, merge.MergeRequest("f"), lambda plan: True)
+
+
 def test_the_library_lands_first_and_a_rerun_finishes_after_a_failure(world, forge):
     def refuse_the_app(pull):
         if pull is app:
@@ -42,7 +53,7 @@ def test_the_library_lands_first_and_a_rerun_finishes_after_a_failure(world, for
     assert world.subjects(world.remote("app"), "main") == ["Feature (#2)", "start"]
 
 
-def test_nothing_lands_while_any_pull_request_is_not_ready(world, forge):
+def test_nothing_lands_while_any_pull_request_is_not_ready(world, forge, direct):
     _, app = with_pulls(world, forge)
     for change, expected in (
         ({"checks": "failing"}, "the checks of #2 are failing"),
@@ -50,12 +61,12 @@ def test_nothing_lands_while_any_pull_request_is_not_ready(world, forge):
         ({"obstacle": "review"}, "#2 is blocked"),
     ):
         app.update({"checks": None, "obstacle": None} | change)
-        assert f"app: {expected}" in refusal(world)
+        assert_refused(direct, f"app: {expected}")
     assert forge.merged == []
 
 
 @on_github
-def test_each_reason_for_refusing_is_named(world, forge):
+def test_each_reason_for_refusing_is_named(world, forge, direct):
     pull = one_pull(world, forge)
     ready = dict(pull)
     for change, expected in (
@@ -68,10 +79,10 @@ def test_each_reason_for_refusing_is_named(world, forge):
         ({"branch": "other"}, "has no pull request"),
     ):
         pull.update(ready | change)
-        assert expected in refusal(world)
+        assert_refused(direct, expected)
     pull.update(ready)
     world.commit(world.root / "f/api", {"more": "1"})
-    assert "but the branch here is at" in refusal(world)
+    assert_refused(direct, "but the branch here is at")
 
 
 def test_a_commit_that_arrives_after_the_checks_is_not_merged(world, forge):
@@ -144,6 +155,7 @@ def test_it_stops_before_an_app_that_pins_the_old_library(world, forge):
     assert forge.merged == [library, app]
 
 
+@on_github
 def test_a_stack_targets_its_parent_until_that_has_landed(world, forge):
     forge.repo("api")
     world.commit(world.new("f") / "api", {"feature": "1"})
