@@ -6,14 +6,13 @@ from collections.abc import Sequence
 
 from gitpolytree import files, process, text
 from gitpolytree.cli.console import Console
-from gitpolytree.errors import PolyError, UsageError
+from gitpolytree.errors import PolyError, UsageError, on_failure
 from gitpolytree.git import commit as git_commit
-from gitpolytree.git.handle import Git
+from gitpolytree.git.handle import Git, GitError
 
-_HELP = """
-
-# Write the message for {members}.
-# Lines that begin with # are left out, and an empty message commits nothing.
+_HELP = """\
+Write the message for {members}.
+Lines that begin as this one does are left out, and an empty message commits nothing.
 """
 
 
@@ -23,16 +22,20 @@ def ask_for_message(console: Console, git: Git, path: str, members: Sequence[str
     if console.json or not (has_terminal or os.environ.get("GIT_EDITOR")):
         raise UsageError("there is no terminal for an editor", "give the message with -m")
 
-    earlier = _without_comments(files.read_text(path))
-    files.write(path, earlier + _HELP.format(members=text.listing(members, 20)), mode=0o600)
-    editor = git_commit.editor(git)
+    earlier = git_commit.without_comments(git, files.read_text(path))
+    comment = git_commit.as_comment(git, _HELP.format(members=text.listing(members, 20)))
+    files.write(path, f"{earlier}\n\n{comment}\n", mode=0o600)
+    with on_failure("Nothing was committed."):
+        _edit(console, git, path)
+    return git_commit.without_comments(git, files.read_text(path))
+
+
+def _edit(console: Console, git: Git, path: str) -> None:
+    try:
+        editor = git_commit.editor(git)
+    except GitError:
+        raise UsageError("git knows no editor", "set core.editor, or give -m") from None
     with console.terminal():
         code = process.attach(["sh", "-c", f'{editor} "$@"', editor, path])
     if code:
         raise PolyError(f"the editor failed with exit code {code}", "give the message with -m")
-    return _without_comments(files.read_text(path))
-
-
-def _without_comments(content: str) -> str:
-    lines = [line for line in content.splitlines() if not line.startswith("#")]
-    return "\n".join(lines).strip()

@@ -1,10 +1,12 @@
 """Checks that the files we put in a member, which are often secrets, cannot be published."""
 
+from os.path import basename
+
 from gitpolytree import files, text
 from gitpolytree.diagnosis.finding import Finding, Findings, Level, fixable
-from gitpolytree.git import index, negations, refs, trees
+from gitpolytree.git import index, negations, refs, status, trees
 from gitpolytree.history import own_work
-from gitpolytree.sets import placed_files
+from gitpolytree.sets import placed_copies, placed_files
 from gitpolytree.sets.model import Member, Record
 
 
@@ -14,8 +16,13 @@ def check(record: Record, member: Member, *, fix: bool) -> Findings:
         return
     subject = f"{record.name}/{member.name}"
     exposed = placed_files.exposed(record, member)
+    # A copy under another name may be meant for git, as .env.example is, once it has been edited.
+    names = {basename(path) for path in placed}
+    renamed = [path for path in exposed if basename(path) not in names]
+    exposed = [path for path in exposed if path not in renamed]
     overridden = negations.overriding_excludes(member.git, exposed)
     if fix:
+        placed_files.follow_moved_files(record, member, exposed)
         placed_files.keep_ignored(record, member)
 
     if unignored := [path for path in exposed if path not in overridden]:
@@ -27,6 +34,10 @@ def check(record: Record, member: Member, *, fix: bool) -> Findings:
             f"delete line {rule.line} of {files.shorten(rule.file)}, then: git poly doctor --fix"
         )
         yield Finding(Level.PROBLEM, subject, message, way_out)
+    for path in renamed:
+        message = f"{path} has the content of a file that git poly put there, and is not ignored"
+        way_out = "take the secrets out of it, or add it to .gitignore"
+        yield Finding(Level.PROBLEM, subject, message, way_out)
     yield from _taken_by_git(record, member, placed)
 
 
@@ -37,10 +48,14 @@ def _taken_by_git(record: Record, member: Member, placed: list[str]) -> Findings
     if not tip:
         return
     work = own_work.measure(record, member, tip)
-    suspects = set(placed) - set(trees.entries(member.git, work.start or work.base))
-
+    base = work.start or work.base
     own = [commit for commit in work.commits if len(commit.parents) == 1]  # oldest first
     changes = trees.changes_of_each(member.git, [(each.parents[0], each.id) for each in own])
+    entries = [(path, each.new) for group in changes for path, each in group.items() if each.new]
+    entries += status.changes(member.git).staged_entries
+    suspects = {*placed, *placed_copies.among_entries(member, placed, entries, base)}
+    suspects -= set(trees.entries(member.git, base))
+
     if committed := sorted({path for changed in changes for path in changed} & suspects):
         first = next(each for each, paths in zip(own, changes, strict=True) if suspects & {*paths})
         message = f"{text.listing(committed)}, which git poly put there, is in commit {first}"

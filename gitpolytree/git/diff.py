@@ -7,7 +7,7 @@ from enum import Enum
 from typing import IO
 
 from gitpolytree import files
-from gitpolytree.git import command, index, layout, objects, restore
+from gitpolytree.git import command, index, layout, objects
 from gitpolytree.git.handle import Git
 
 _SETTINGS = ("diff.autoRefreshIndex=true", "core.ignoreStat=false", "core.checkStat=default")
@@ -37,18 +37,13 @@ def seeing_all_files(git: Git, *, untracked: Sequence[str], hidden: Sequence[str
     with _scratch(git.with_settings(*_SETTINGS)) as (scratch, index_file):
         # The copy keeps the index's time, since git trusts only the entries that are older.
         files.copy_file(real_index, index_file)
+        if index.ignores_stat(git):
+            index.stop_assuming_unchanged(scratch)
         if set(untracked) - set(hidden):
             left_out = [f":(exclude,literal){path}" for path in hidden]
             options = ("--intent-to-add", "--sparse", "--no-all")
             command.read(scratch, "add", *options, "--", ".", *left_out)
         yield scratch
-
-
-def look_at_every_file(scratch: Git) -> None:
-    """Under core.ignoreStat, git marks every file as one that it need not look at."""
-    flagged = index.read(scratch).flagged
-    cleared = {path: entry._replace(assume_unchanged=False) for path, entry in flagged.items()}
-    restore.set_flags(scratch, cleared)
 
 
 def tree_with_files(scratch: Git, folder: str, paths: Sequence[str]) -> str:
@@ -69,10 +64,12 @@ def write(
     form: Form,
     prefix: str,
     paths: Sequence[str] = (),
+    left_out: Sequence[str] = (),
 ) -> None:
     """Write how `new`, or else the worktree, differs from `old`."""
     options = ["--no-ext-diff", "--no-relative", "--submodule=short", *form.value]
-    options += ["--ignore-submodules=untracked", "--ita-invisible-in-index"]
+    options += ["--ignore-submodules=dirty", "--ita-invisible-in-index"]
     options += [f"--src-prefix=a/{prefix}/", f"--dst-prefix=b/{prefix}/"]
+    pathspecs = [*paths, *(f":(exclude,literal){path}" for path in left_out)]
     revisions = [old, new] if new else [old]
-    command.run(git, "diff", *options, *revisions, "--", *paths, stdout=out)
+    command.run(git, "diff", *options, *revisions, "--", *pathspecs, stdout=out)

@@ -1,8 +1,10 @@
 """Our marked blocks in a clone's info/exclude. Each belongs to one folder, and leaves with it."""
 
+import ast
 import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 from gitpolytree import files
 from gitpolytree.git import layout
@@ -25,6 +27,15 @@ def _file(clone: str) -> str:
 def pattern_for(path: str) -> str:
     """The pattern that matches just this path, from the top of a worktree."""
     return "/" + re.sub(r"([\\*?\[ ])", r"\\\1", path).replace("\n", "?")
+
+
+def owners(clone: str) -> list[str]:
+    """The folders that have a block."""
+    found = []
+    for quoted in re.findall(r"^# git poly, for (.+)$", files.read_text(_file(clone)), re.M):
+        with suppress(SyntaxError, ValueError):  # someone has edited the line
+            found.append(str(ast.literal_eval(quoted)))
+    return found
 
 
 def read(clone: str, owner: str) -> list[str]:

@@ -26,6 +26,14 @@ def ignored_among(git: Git, paths: Sequence[str]) -> set[str]:
     return {path.removeprefix("./") for path in found.fields} if found else set()
 
 
+def untracked_and_ignored(git: Git, paths: Sequence[str]) -> bool:
+    """Whether any of the paths is ignored, and is not tracked. If git cannot tell, it may be."""
+    if not paths:
+        return False
+    names = command.nul_separated(f"./{path}" for path in paths)
+    return command.attempt(git, "check-ignore", "-z", "--stdin", stdin=names).code != 1
+
+
 @contextmanager
 def matcher() -> Iterator[Matcher]:
     """A function that takes patterns and paths, and gives the paths that match.

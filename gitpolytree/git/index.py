@@ -2,10 +2,13 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
 from typing import NamedTuple
 
-from gitpolytree.git import command, objects, trees
+from gitpolytree import files
+from gitpolytree.git import command, layout, objects, trees
 from gitpolytree.git.handle import Git
 
 # In `ls-files -v --stage`: an entry whose tag says that it is flagged, or a submodule.
@@ -81,3 +84,38 @@ def blobs_of(git: Git, paths: Sequence[str]) -> list[str]:
 def refresh(git: Git) -> None:
     """Tell the index which files are unchanged, after their times or modes were touched."""
     command.attempt(git.without_hooks(), "update-index", "-q", "--ignore-submodules", "--refresh")
+
+
+def ignores_stat(git: Git) -> bool:
+    """Under core.ignoreStat, git marks every file that it writes or stages as assume-unchanged."""
+    return _ignores_stat(layout.common_dir(git.folder))
+
+
+@cache
+def _ignores_stat(common_dir: str) -> bool:
+    """Asked once for each clone, since `list` would otherwise start twice as many processes."""
+    args = ("config", "--type=bool", "--get", "core.ignoreStat")
+    return command.attempt(Git("/", common_dir), *args).text == "true"
+
+
+def stop_assuming_unchanged(git: Git, among: Collection[str] | None = None) -> None:
+    """Make git look at the files again: at all, or at these."""
+    assumed = [path for path, entry in read(git).flagged.items() if entry.assume_unchanged]
+    if paths := [path for path in assumed if among is None or path in among]:
+        args = ("update-index", "--no-assume-unchanged", "-z", "--stdin")
+        command.write(git.without_hooks(), *args, stdin=command.nul_separated(paths))
+
+
+@contextmanager
+def seeing_every_edit(git: Git) -> Iterator[Git]:
+    """A handle from which core.ignoreStat hides nothing. The real index stays as it is."""
+    real_index = os.path.join(layout.require_git_dir(git.folder), "index")
+    if not ignores_stat(git) or not os.path.exists(real_index):
+        yield git
+        return
+    with files.temporary_folder() as folder:
+        copy = os.path.join(folder, "index")
+        files.copy_file(real_index, copy)
+        scratch = git.with_settings("core.ignoreStat=false").with_index(copy)
+        stop_assuming_unchanged(scratch)
+        yield scratch

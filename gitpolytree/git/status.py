@@ -3,7 +3,7 @@
 import os
 from typing import NamedTuple
 
-from gitpolytree.git import command, trees
+from gitpolytree.git import command, commit, index, trees
 from gitpolytree.git.handle import Git
 from gitpolytree.git.trees import TreeEntry
 
@@ -20,14 +20,26 @@ class Changes(NamedTuple):
     intended: list[str]  # those of the modified paths that `git add -N` announced
     untracked: list[str]  # a folder ends in a slash
     ignored: list[str]  # likewise; only `every_change` lists them
+    edited_submodules: list[str]  # those of the modified paths that have changes inside them
+    unmoved_submodules: list[str]  # those of them that are still at the commit of the index
+    staged_repos: list[str]  # inner repos that are staged or announced, be they submodules or not
 
     @classmethod
     def none(cls) -> "Changes":
-        return cls(None, None, {}, {}, [], [], [], [])
+        return cls(None, None, {}, {}, [], [], [], [], [], [], [])
 
     @property
     def tracked(self) -> list[str]:
         return sorted({*self.staged, *self.modified, *self.conflicted})
+
+    @property
+    def staged_entries(self) -> list[tuple[str, TreeEntry]]:
+        return [(path, stages[0]) for path, stages in self.staged.items() if 0 in stages]
+
+    @property
+    def stageable(self) -> list[str]:
+        """The modified paths in which `git add` would find something."""
+        return [path for path in self.modified if path not in self.unmoved_submodules]
 
     @property
     def dirty(self) -> bool:
@@ -49,7 +61,8 @@ def changes(git: Git, *, refresh_index: bool = False) -> Changes:
     """With `refresh_index`, git may save what it learns, as plain `git status` does."""
     if not refresh_index:
         git = git.with_env(GIT_OPTIONAL_LOCKS="0")
-    return _status(git, "--untracked-files=normal")
+    with index.seeing_every_edit(git) as seeing:
+        return _status(seeing, "--untracked-files=normal")
 
 
 def every_change(git: Git) -> Changes:
@@ -86,7 +99,7 @@ def _status(git: Git, *options: str) -> Changes:
 
 
 def _add_change(found: Changes, line: str) -> None:
-    states, _, _, mode, _, _, object_id, path = _split(line, 8)
+    states, inner_repo, _, mode, mode_in_files, _, object_id, path = _split(line, 8)
     in_index, in_files = states[0], states[1]
     if in_index != ".":
         entry = trees.entry_or_none(mode, object_id)
@@ -95,6 +108,15 @@ def _add_change(found: Changes, line: str) -> None:
         found.modified.append(path)
     if in_files == "A":
         found.intended.append(path)
+
+    is_staged_repo = in_index != "." and mode == trees.SUBMODULE_MODE
+    if is_staged_repo or (in_files == "A" and mode_in_files == trees.SUBMODULE_MODE):
+        found.staged_repos.append(path)
+    # After an S come C for another commit, M for edits and U for untracked files, or else dots.
+    if inner_repo.startswith("S") and inner_repo[2:] != "..":
+        found.edited_submodules.append(path)
+        if inner_repo[1] != "C" and in_files == "M":
+            found.unmoved_submodules.append(path)
 
 
 def _add_conflict(found: Changes, line: str) -> None:
@@ -117,7 +139,8 @@ def untracked(git: Git) -> list[str]:
 
 
 def nested_repos(git: Git, found: Changes) -> list[str]:
-    """The untracked folders that are repos themselves. `git add` takes none of their files."""
-    if not any(path.endswith("/") for path in found.untracked):
-        return []
-    return [os.path.normpath(path) for path in untracked(git) if path.endswith("/")]
+    """The staged or untracked repos that are not submodules. Git takes none of their files."""
+    repos = list(found.staged_repos)
+    if any(path.endswith("/") for path in found.untracked):
+        repos += [os.path.normpath(path) for path in untracked(git) if path.endswith("/")]
+    return commit.not_submodules(git, repos)

@@ -13,7 +13,7 @@ from gitpolytree.history import planning, stopped_sync
 from gitpolytree.history.overview import MemberOverview
 from gitpolytree.history.own_work_types import Progress
 from gitpolytree.history.pushed_branch import Relation
-from gitpolytree.sets import member_state
+from gitpolytree.sets import inner_repos, member_state
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Health, Record
 from gitpolytree.sets.running_agents import AgentState, AgentStatus
@@ -110,6 +110,9 @@ class _Advisor:
         return None
 
     def commit(self) -> str | None:
+        for row in self.writable:
+            if step := inner_repos.step_before_commit(row.member, row.state.changes):
+                return step
         changes = [row.state.changes for row in self.writable]
         with_nested_repo = next((row for row in self.writable if row.nested_repos), None)
         if any(each.untracked for each in changes) and not with_nested_repo:

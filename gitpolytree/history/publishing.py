@@ -1,29 +1,16 @@
 """What must not be committed or pushed: our copies of secrets, and submodule links that dangle."""
 
 import os
-from collections.abc import Iterable, Sequence
 
-from gitpolytree import files, text
+from gitpolytree import text
 from gitpolytree.errors import RefusedError
-from gitpolytree.git import commit as git_commit
 from gitpolytree.git import commits, layout, push, refs, remote, trees
 from gitpolytree.git.handle import Git
-from gitpolytree.history import own_work
+from gitpolytree.history import copied_secrets, own_work
 from gitpolytree.history.own_work_types import OwnWork
-from gitpolytree.sets import placed_files
+from gitpolytree.sets import inner_repos
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Member, Record
-
-
-def placed_among(record: Record, member: Member, paths: Iterable[str]) -> list[str]:
-    """Those of the paths that we copied, linked or wrote, and that the base does not track."""
-    placed = set(placed_files.listed(record.paths.member(member.name)))
-    found = [path for path in paths if not placed.isdisjoint(files.ancestors(path))]
-    if not found:
-        return []
-    base = refs.commit_of(member.git, member.base) or member.base_commit
-    in_base = trees.entries(member.git, base)
-    return sorted({path for path in found if path not in in_base})
 
 
 def check_commits(ctx: Context, record: Record, member: Member, work: OwnWork) -> None:
@@ -33,12 +20,15 @@ def check_commits(ctx: Context, record: Record, member: Member, work: OwnWork) -
         message = f"{refs.short(member.base)} has dropped commits that this would push:{listed}"
         raise RefusedError(message, f"take them out first: {text.command('sync', record.name)}")
 
-    unpushed = commits.between(member.git, [work.tip], [work.base, work.pushed_tip or ""])
+    published = [*copied_secrets.published(member), work.pushed_tip or ""]
+    unpushed = commits.between(member.git, [work.tip], published)
     groups = trees.changes_by_commit(member.git, [commit.id for commit in unpushed])
     written = [(path, change.new) for group in groups for path, change in group.items()]
 
-    if secrets := placed_among(record, member, (path for path, entry in written if entry)):
-        redo = text.git_command(member.path, "rebase", "-i", (work.start or work.base)[:12])
+    entries = [(path, entry) for path, entry in written if entry]
+    if secrets := copied_secrets.among(ctx, record, member, entries):
+        start = unpushed[0].parents[0][:12] if unpushed[0].parents else "--root"
+        redo = text.git_command(member.path, "rebase", "-i", start)
         raise RefusedError(
             f"its commits hold {text.listing(secrets)}, which git poly put there and which may "
             "be secret",
@@ -54,24 +44,11 @@ def check_commits(ctx: Context, record: Record, member: Member, work: OwnWork) -
         _check_submodule(ctx, member, path, commit_ids)
 
 
-def refuse_undeclared(member: Member, nested_repos: Sequence[str]) -> None:
-    """Git would commit only the id of such a repo's HEAD, and none of its files."""
-    declared = git_commit.declared_submodules(member.git) if nested_repos else set()
-    if undeclared := [path for path in nested_repos if path not in declared]:
-        first = undeclared[0]
-        dot_git = files.shorten(os.path.join(member.path, first, ".git"))
-        add = text.git_command(member.path, "submodule", "add", "URL", first)
-        raise RefusedError(
-            f"{text.listing(undeclared)} is a nested repo, so git would leave its files out",
-            f"to commit its files, move {dot_git} away\nor make it a submodule: {add}",
-        )
-
-
 def _check_submodule(ctx: Context, member: Member, path: str, commit_ids: list[str]) -> None:
     folder = os.path.join(member.path, path)
     if not layout.git_dir(folder):
         return  # it is not checked out, so no commit was made in it here
-    refuse_undeclared(member, [path])
+    inner_repos.refuse_undeclared(member, [path])
 
     git = Git(folder, hooks=False)
     known_here = [name for name in dict.fromkeys(commit_ids) if refs.commit_of(git, name)]

@@ -8,10 +8,18 @@ from gitpolytree.access import reading
 from gitpolytree.access.changing import changing_set, require_no_sandboxed_agent
 from gitpolytree.errors import PolyError, RefusedError, UsageError, on_failure
 from gitpolytree.git import commit as git_commit
-from gitpolytree.git import hooks, refs, status, trees
+from gitpolytree.git import index, refs, status
 from gitpolytree.git.status import Changes
-from gitpolytree.history import amending, publishing
-from gitpolytree.sets import describe, lookup, member_state, placed_files
+from gitpolytree.history import amending, copied_secrets
+from gitpolytree.launch import sandbox_hooks
+from gitpolytree.sets import (
+    describe,
+    inner_repos,
+    lookup,
+    member_state,
+    placed_files,
+    sandbox_state,
+)
 from gitpolytree.sets.checkpoints import saving
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Member, Record
@@ -41,6 +49,7 @@ def run(ctx: Context, request: CommitRequest, ask: AskForMessage | None = None) 
     if request.message is None and ask and not request.amend and not request.dry_run:
         # The set is not locked while the user writes, so all is checked again afterwards.
         record = reading.open_set(ctx, request.set)
+        lookup.require_healthy(record, record.members)
         request = request._replace(message=ask(record, _due_members(ctx, record, request)))
     needs_message = not request.amend and not request.dry_run
     if not (request.message or "").strip() and (needs_message or request.message is not None):
@@ -52,7 +61,6 @@ def run(ctx: Context, request: CommitRequest, ask: AskForMessage | None = None) 
             return CommitResult(record, {member.name: None for member in members})
         if request.amend:
             with on_failure("Nothing was committed."):
-                require_no_sandboxed_agent(record)
                 saving.take(ctx, record, "commit --amend")
 
         signs = any(config.git_flag("commit.gpgsign") for config in ctx.configs_of(members))
@@ -71,6 +79,8 @@ def run(ctx: Context, request: CommitRequest, ask: AskForMessage | None = None) 
 def _due_members(ctx: Context, record: Record, request: CommitRequest) -> list[Member]:
     named = lookup.writable_named(record, request.repos)
     with on_failure("Nothing was committed."):
+        if request.amend or sandbox_state.has_agent(record):
+            require_no_sandboxed_agent(record)
         checks = parallel.for_each(lambda m: _is_due(ctx, record, m, request), named, ctx.jobs)
         is_due = checks.require_all()
     members = [member for member in named if is_due[member.name]]
@@ -88,7 +98,7 @@ def _is_due(ctx: Context, record: Record, member: Member, request: CommitRequest
     changes = state.changes
     only_rewords = request.amend and request.message and request.repos
     see_status = f"see what is needed: {text.git_command(member.path, 'status')}"
-    if changes.dirty or only_rewords:
+    if changes.dirty or only_rewords or state.sandbox_operation:
         state.require_no_operation(see_status)
     if changes.conflicted:
         raise RefusedError("it has conflicts", see_status)
@@ -96,7 +106,12 @@ def _is_due(ctx: Context, record: Record, member: Member, request: CommitRequest
     if changes.untracked and not request.all_files:
         left_out = text.listing(changes.untracked, 3)
         ctx.note_once(f"{member.name}: leaving out untracked {left_out}; -A includes them")
-    takes_modified = (request.all_tracked or request.all_files) and changes.modified
+    for path in changes.edited_submodules:
+        first = inner_repos.commit_inside(member.git, path)
+        ctx.note_once(
+            f"{member.name}: leaving out the changes inside {path}; commit them there: {first}"
+        )
+    takes_modified = (request.all_tracked or request.all_files) and changes.stageable
     takes_untracked = request.all_files and changes.untracked
     if not (changes.staged or takes_modified or takes_untracked or only_rewords):
         return False
@@ -104,44 +119,40 @@ def _is_due(ctx: Context, record: Record, member: Member, request: CommitRequest
     state.require_own_branch()
     if request.amend:
         amending.require_own_commit(record, member, changes.head or "")
-    _refuse_nested_repos(member, changes, request)
-    _refuse_placed_files(record, member, changes, request)
+    nested = status.nested_repos(member.git, changes) if request.all_files else changes.staged_repos
+    inner_repos.refuse_undeclared(member, nested)
+    _refuse_placed_files(ctx, record, member, changes, request)
     return True
 
 
-def _refuse_nested_repos(member: Member, changes: Changes, request: CommitRequest) -> None:
-    nested = status.nested_repos(member.git, changes) if request.all_files else []
-    for path, stages in changes.staged.items():
-        if 0 in stages and stages[0].mode == trees.SUBMODULE_MODE:
-            nested.append(path)
-    publishing.refuse_undeclared(member, nested)
-
-
 def _refuse_placed_files(
-    record: Record, member: Member, changes: Changes, request: CommitRequest
+    ctx: Context, record: Record, member: Member, changes: Changes, request: CommitRequest
 ) -> None:
-    paths = [path for path, stages in changes.staged.items() if stages]
-    if request.all_tracked or request.all_files:
-        paths += changes.modified
-    problem = "git poly put {} there, and it may be secret"
-    if staged := publishing.placed_among(record, member, paths):
-        unstage = text.git_command(member.path, "rm", "--cached", "--", *staged)
+    unstaged = changes.stageable if request.all_tracked or request.all_files else []
+    problem = "git poly put {} there, or the file that it is a copy of, and it may be secret"
+    if staged := copied_secrets.among(ctx, record, member, changes.staged_entries, unstaged):
+        words = ("--literal-pathspecs", "rm", "--cached", "-f", "--", *staged)
+        unstage = text.git_command(member.path, *words)
         hint = f"take it out of the index: {unstage}\nor, if it is meant to go in, use plain git"
         raise RefusedError(problem.format(text.listing(staged)), hint)
 
     exposed = placed_files.exposed(record, member) if request.all_files else []
-    if untracked := publishing.placed_among(record, member, exposed):
+    if untracked := copied_secrets.among(ctx, record, member, [], exposed):
         hint = "it is not ignored on this branch, so -A would commit it; see: git poly doctor --fix"
         raise RefusedError(problem.format(text.listing(untracked)), hint)
 
 
 def _commit(ctx: Context, record: Record, member: Member, request: CommitRequest) -> str:
-    git = hooks.allowed_if_outside(member.git)
-    if not git.hooks:
-        ctx.events.warn(
-            f"{member.name}: its hooks are not run, because a sandbox or a fork could edit them"
-        )
-    with ctx.events.step(member.name, "committing"):
+    with (
+        sandbox_hooks.git_running_hooks(ctx, record, member) as git,
+        ctx.events.step(member.name, "committing"),
+    ):
+        if not git.hooks:
+            ctx.events.warn(
+                f"{member.name}: its hooks are not run, because its code comes from a fork"
+            )
+        if (request.all_tracked or request.all_files) and index.ignores_stat(git):
+            index.stop_assuming_unchanged(git, among=set(status.changes(git).modified))
         if request.all_files:
             git_commit.stage_everything(git)
         git_commit.commit(
@@ -149,7 +160,7 @@ def _commit(ctx: Context, record: Record, member: Member, request: CommitRequest
         )
     if request.amend:
         amending.note_amended(record, member)
-    return refs.commit_of(git, "HEAD") or ""
+    return refs.commit_of(member.git, "HEAD") or ""
 
 
 def as_json(result: CommitResult) -> Json:

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from gitpolytree import files, parallel, text
 from gitpolytree.access import reading
 from gitpolytree.errors import UsageError
-from gitpolytree.git import diff, refs, status
+from gitpolytree.git import commit as git_commit
+from gitpolytree.git import diff, index, refs, status
 from gitpolytree.git.diff import Form
 from gitpolytree.git.handle import Git
 from gitpolytree.history import own_work
@@ -89,8 +90,37 @@ def _write_diff(
     with _comparing_git(ctx, record, member, request) as git, open(output, "wb") as out:
         old = _starting_point(git, record, member, request)
         new = "HEAD" if request.committed else None
-        diff.write(git, out, old=old, new=new, form=form, prefix=member.name, paths=paths)
+        nested = _inner_repos_to_leave_out(ctx, member, old, committed=request.committed)
+        diff.write(
+            git, out, old=old, new=new, form=form, prefix=member.name, paths=paths, left_out=nested
+        )
     return output
+
+
+def _inner_repos_to_leave_out(
+    ctx: Context, member: Member, old: str, *, committed: bool
+) -> list[str]:
+    """The nested repos that git has taken. It also warns of edits inside submodules."""
+    inner_repos = index.read(member.git).submodules
+    if not inner_repos:
+        return []
+    undeclared = git_commit.not_submodules(member.git, inner_repos)
+    nested = [path for path in undeclared if not refs.object_of(member.git, f"{old}:{path}")]
+    _warn_of_nested_repos(ctx, member, nested)
+
+    edited = [] if committed else status.changes(member.git).edited_submodules
+    for path in edited:
+        if path not in nested:
+            see = text.git_command(os.path.join(member.path, path), "status", "-vv")
+            problem = f"leaving out the changes inside the submodule {path}"
+            ctx.warn_once(f"{member.name}: {problem}; see them with: {see}")
+    return nested
+
+
+def _warn_of_nested_repos(ctx: Context, member: Member, paths: Sequence[str]) -> None:
+    if paths:
+        names = text.listing(path.rstrip("/") for path in paths)
+        ctx.warn_once(f"{member.name}: leaving out {names}, which is a nested repo")
 
 
 @contextmanager
@@ -104,17 +134,14 @@ def _comparing_git(
 
     untracked = status.untracked(git)
     hidden = [path for path in untracked if path.endswith("/")]
-    if hidden:
-        names = text.listing(path.rstrip("/") for path in hidden)
-        ctx.warn_once(f"{member.name}: leaving out {names}, which is a nested repo")
-    if untracked:
-        hidden += placed_files.exposed(record, member)
+    _warn_of_nested_repos(ctx, member, hidden)
+    if untracked and (exposed := placed_files.exposed(record, member)):
+        ctx.warn_once(f"{member.name}: leaving out {text.listing(exposed)}, which may be secret")
+        hidden += exposed
 
     if request.since and os.path.isdir(kept := record.paths.member(member.name).checkpoint_objects):
         git = git.borrowing(kept)
     with diff.seeing_all_files(git, untracked=untracked, hidden=hidden) as scratch:
-        if ctx.config_of(member).git_flag("core.ignorestat"):
-            diff.look_at_every_file(scratch)
         yield scratch
 
 

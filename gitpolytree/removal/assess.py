@@ -85,7 +85,7 @@ def _worktree_risks(state: MemberState, entries: Index) -> list[str]:
     if changes.dirty:
         paths = text.listing(changes.tracked + changes.untracked, 3)
         risks.append(f"{changes.summary()} ({paths})")
-    if hidden := index.hidden_edits(member.git, entries):
+    if hidden := sorted(set(index.hidden_edits(member.git, entries)) - set(changes.modified)):
         risks.append(f"edits hidden from git status in {text.listing(hidden, 3)}")
 
     has_moved = changes.head not in (None, member.first_commit, member.base_commit)

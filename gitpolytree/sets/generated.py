@@ -83,6 +83,17 @@ def unhide(store: Store, record: Record) -> None:
     _set_hidden(store, record.paths.folder, hidden=False)
 
 
+def follow_moved_root(store: Store, record: Record, old_folder: str) -> None:
+    """Hide the set where it is now, and no longer in a checkout around its old root."""
+    hide_from_enclosing_repo(store, record)
+    old_root = os.path.dirname(old_folder)
+    checkout = layout.enclosing(old_root)
+    for folder in (old_folder, os.path.join(old_root, PRIVATE)):
+        if checkout and not os.path.lexists(folder):
+            with suppress(PermissionError):
+                excludes.write(checkout, folder, ())
+
+
 def _set_hidden(store: Store, folder: str, *, hidden: bool) -> None:
     checkout = layout.enclosing(store.root)
     if not checkout or layout.git_dir(checkout) == checkout:  # a bare repo has no status

@@ -8,8 +8,8 @@ import os
 from collections.abc import Sequence
 
 from gitpolytree import files
-from gitpolytree.git import excludes, ignore, index, layout
-from gitpolytree.sets import dependency_folders, setup_state
+from gitpolytree.git import excludes, ignore, layout, status
+from gitpolytree.sets import dependency_folders, placed_copies, setup_state
 from gitpolytree.sets.model import Member, Record
 from gitpolytree.sets.paths import MemberPaths
 
@@ -64,23 +64,35 @@ def keep_ignored(record: Record, member: Member) -> None:
 
 
 def exposed(record: Record, member: Member) -> list[str]:
-    """The placed files that `git add -A` would take now."""
+    """The placed files that `git add -A` would take now, also after a move or as a copy."""
     placed = listed(record.paths.member(member.name))
-    present = [path for path in placed if _is_in_worktree(member, path)]
-    ignored = ignore.ignored_among(member.git, present)
-    unignored = [path for path in present if path not in ignored]
-    if not unignored:
+    if not placed:
         return []
-    tracked = set(index.tracked_paths(member.git))
-    return [path for path in unignored if path not in tracked]
+    untracked = [path for path in status.untracked(member.git) if not path.endswith("/")]
+    known = set(placed)
+    elsewhere = placed_copies.among_files(member, placed, untracked)
+    return [path for path in untracked if path in known or path in elsewhere]
 
 
-def _is_in_worktree(member: Member, path: str) -> bool:
-    """Git does not look behind a link, and refuses to be asked about such a path."""
-    folders = files.ancestors(os.path.dirname(path))
-    if any(os.path.islink(os.path.join(member.path, folder)) for folder in folders):
-        return False
-    return os.path.lexists(os.path.join(member.path, path))
+def follow_moved_files(record: Record, member: Member, found: Sequence[str]) -> None:
+    """List these as placed too, because they are placed files that went to another folder."""
+    paths = record.paths.member(member.name)
+    steps = setup_state.read_steps(paths)
+    if new := [path for path in found if path not in steps.placed]:
+        setup_state.write_steps(paths, steps._replace(placed=[*steps.placed, *new]))
+
+
+def follow_moved_root(member: Member) -> None:
+    """Take over the blocks that the member had under an earlier root, so that they go with it."""
+    ending = member.path.split("/")[-2:]
+    for owner in excludes.owners(member.clone):
+        if owner == member.path or owner.split("/")[-2:] != ending or os.path.lexists(owner):
+            continue
+        if owner not in layout.registrations(member.clone):  # or its disk may be unplugged
+            patterns = [*excludes.read(member.clone, member.path)]
+            patterns += excludes.read(member.clone, owner)
+            excludes.write(member.clone, member.path, list(dict.fromkeys(patterns)))
+            excludes.write(member.clone, owner, ())
 
 
 def _entry_for(path: str) -> str:

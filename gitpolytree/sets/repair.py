@@ -8,7 +8,7 @@ from gitpolytree import files
 from gitpolytree.config import repos
 from gitpolytree.git import index, layout, refs, trashed, worktrees
 from gitpolytree.git.handle import Git
-from gitpolytree.sets import moving, readonly
+from gitpolytree.sets import generated, moving, placed_files, readonly
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Member, Record
 
@@ -90,11 +90,17 @@ def _moved_by_git(member: Member) -> str | None:
 def reconnect(ctx: Context, record: Record, member: Member, clone: str) -> None:
     """Tell the worktree, the clone and the record where each of the others is."""
     git_dir = _git_dir_in(clone, member)
+    old_path = layout.registered_path(git_dir)
     with readonly.lifted(member), layout.repo_lock(clone):
         layout.point_to(member.path, git_dir)
         worktrees.repair(Git.at(clone), member.path)
         _reconnect_submodules(member.path, git_dir)
-    ctx.store.save(record.with_members(member._replace(clone=clone)))
+    member = member._replace(clone=clone)
+    ctx.store.save(record.with_members(member))
+
+    if old_path and old_path != member.path:
+        placed_files.follow_moved_root(member)
+        generated.follow_moved_root(ctx.store, record, old_folder=dirname(old_path))
 
 
 def _reconnect_submodules(worktree: str, git_dir: str) -> None:

@@ -38,6 +38,20 @@ def test_doctor_repairs_what_was_moved(world, moved, relative):
     assert world.status(folder / "api") == "?? work"
 
 
+@pytest.mark.parametrize("root", ["polytree", "code/web/sets"])
+def test_no_exclude_block_stays_behind_when_the_root_has_moved(world, root):
+    api, web = world.pair()
+    write(api / ".env")
+    world.config("poly.root", world.home / root)
+    world.new("f")
+    moved = shutil.move(world.home / root, world.home / "moved")
+    world.config("poly.root", moved)
+    world.poly("doctor", "--fix")
+    world.poly("rm", "f", "-y")
+    for clone in (api, web):
+        assert "git poly" not in (clone / ".git/info/exclude").read_text()
+
+
 def test_doctor_prints_the_fix_for_each_finding(world):
     world.pair()
     shutil.rmtree(world.remote("web"))

@@ -103,6 +103,30 @@ def test_rm_and_restore_can_be_stopped_at_any_step(direct, change, how, place):
     assert how == "full" or any("an interrupted" in warning for warning in direct.warnings)
 
 
+def test_an_amend_can_be_stopped_at_any_step(direct):
+    world = direct.world
+    world.repo("api")
+    direct.new("f")
+    member = world.root / "f/api"
+    world.commit(member, {"x": "first"}, "mine")
+    direct.jobs = 1
+
+    def amend():
+        direct.commit("f", None, amend=True, all_tracked=True)
+
+    for number in itertools.count():
+        write(member / "x", str(number))
+        stopped = stop_at(number, "kill", amend)
+        assert (member / "x").read_text() == str(number)
+        if world.status(member):
+            amend()
+        assert world.subjects(member, "origin/main..") == ["mine"]
+        assert world.git(member, "show", "HEAD:x") == str(number)
+        if not stopped:
+            break
+    assert number > 5
+
+
 def test_rename_can_be_stopped_at_any_step(direct):
     world = direct.world
     clones = world.pair()

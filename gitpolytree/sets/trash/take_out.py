@@ -150,6 +150,7 @@ def finish(ctx: Context, entry: TrashEntry) -> set[str]:
 
 def _take_out_excludes(ctx: Context, member: Member) -> None:
     """All worktrees of a clone share its excludes, so another set may be relying on these."""
+    placed_files.follow_moved_root(member)
     if not excludes.read(member.clone, member.path):
         return
     found = lookup.recorded(ctx)
