@@ -20,10 +20,9 @@ def test_only_what_can_be_rebuilt_expires(world):
     world.git(api, "config", "filter.strip.clean", "grep -v output")
     write(api / ".env")
     write(api / "app/.env")
+    world.config("poly.install", "mkdir -p node_modules/p && touch node_modules/p/index.js")
     member = world.new("f") / "api"
     write(member / "app/.env", "edited")
-    write(member / "node_modules/p/index.js")
-    write(member / "node_modules/.package-lock.json")
     write(member / "vendor/node_modules/patch")
     write(member / "book", "cell\noutput\n")  # git calls this unchanged
     world.git(member, "add", "book")

@@ -50,6 +50,33 @@ def test_a_change_after_the_install_keeps_the_whole_folder(world, member, change
     assert "node_modules/lib/index.js" in trashed(world)
 
 
+def test_an_edit_outlasts_the_users_install_that_left_it_in_place(world, member):
+    write(member / "node_modules/lib/index.js", "mine")
+    time.sleep(0.02)
+    write(member / "node_modules/.package-lock.json")
+    expire(world)
+    assert "node_modules/lib/index.js" in trashed(world)
+
+
+def install_again(world):
+    world.config("poly.install", "touch node_modules/another.js")
+    world.new("f")
+
+
+def test_an_edit_outlasts_our_install_that_left_it_in_place(world, member):
+    write(member / "node_modules/lib/index.js", "mine")
+    install_again(world)
+    expire(world)
+    assert "node_modules/lib/index.js" in trashed(world)
+
+
+def test_what_two_of_our_installs_wrote_goes(world, member):
+    install_again(world)
+    assert (member / "node_modules/another.js").exists()
+    expire(world)
+    assert trashed(world) == ["notes.log"]
+
+
 def test_inner_caches_do_not_count_as_changes(world, member):
     write(member / "node_modules/.vite/deps/a.js")
     write(member / "node_modules/lib/__pycache__/a.pyc")
@@ -104,6 +131,18 @@ def virtualenv(world, member):
 def test_a_virtualenv_with_only_its_own_files_goes(world, virtualenv):
     expire(world)
     assert trashed(world) == ["notes.log"]
+
+
+@pytest.mark.parametrize("edited", [False, True])
+def test_a_pip_that_came_with_a_wrong_digest_goes_unless_it_is_edited(world, virtualenv, edited):
+    (packages,) = virtualenv.glob("lib/*/site-packages")
+    patched = write(packages / "pip/ssl.py", "patched by the distribution")
+    write(packages / "pip-1.dist-info/RECORD", "pip/ssl.py,sha256=a,1\npip-1.dist-info/RECORD,,\n")
+    if edited:
+        time.sleep(0.02)
+        write(patched, "mine")
+    expire(world)
+    assert ("env/pyvenv.cfg" in trashed(world)) is edited
 
 
 @pytest.mark.parametrize(

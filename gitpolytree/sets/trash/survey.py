@@ -1,7 +1,7 @@
 """Telling what exists only in the trash from what can be had again."""
 
 import os
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from os.path import join
 from typing import NamedTuple
 
@@ -10,7 +10,8 @@ from gitpolytree.errors import InterruptError, PolyError
 from gitpolytree.git import commits, head
 from gitpolytree.git.commits import Commit
 from gitpolytree.git.handle import Git
-from gitpolytree.sets import dependency_folders, generated, placed_files, setup_state
+from gitpolytree.sets import dependency_folders, generated, install_times, placed_files, wires
+from gitpolytree.sets.install_times import Period
 from gitpolytree.sets.trash import kept_objects, tool_output, tracked_files
 from gitpolytree.sets.trash.entry_types import Rebuild, TrashedWorktree, TrashEntry
 from gitpolytree.sets.trash.tool_output import Sorted
@@ -42,13 +43,14 @@ def of_worktree(entry: TrashEntry, item: TrashedWorktree, find_merged: FindMerge
     unique += _unique_state(entry, item)
 
     tracked = compared.tracked if compared else set()
-    sorted_files = _sort_files(home, tracked, setup_state.installed_at(state))
+    sorted_files = _sort_files(home, tracked, install_times.read(state))
     not_unique = set()
     if compared:
         not_unique = compared.unchanged | {join(path, ".git") for path in ("", *item.submodules)}
     for path in placed_files.listed(state):
         if _equals_the_clones(join(home, path), join(item.member.clone, path)):
             not_unique.add(path)
+    not_unique |= wires.made_by_wiring(state, home, sorted_files.stays)
     unique += [path for path in sorted_files.stays if path not in not_unique]
 
     if not compared:
@@ -59,11 +61,11 @@ def of_worktree(entry: TrashEntry, item: TrashedWorktree, find_merged: FindMerge
 def of_the_rest(entry: TrashEntry) -> Survey:
     """What the set's folder and its private state hold, apart from the worktrees."""
     paths = entry.paths.set
-    sorted_files = _sort_files(paths.folder, set(), None)
+    sorted_files = _sort_files(paths.folder, set(), ())
     unique = [path for path in sorted_files.stays if not generated.is_ours(paths.folder, path)]
     if os.path.isdir(paths.sandbox_home):
         unique.append("a sandbox's home folder")
-    if _sort_files(paths.leftovers, set(), None).stays:
+    if _sort_files(paths.leftovers, set(), ()).stays:
         unique.append("leftovers that a restore moved out of the way")
     return Survey(unique, [], sorted_files.can_go)
 
@@ -101,7 +103,7 @@ def _equals_the_clones(copy: str, original: str) -> bool:
     return tracked_files.is_same_file(copy, original)
 
 
-def _sort_files(top: str, tracked: Collection[str], installed_at: float | None) -> Sorted:
+def _sort_files(top: str, tracked: Collection[str], installs: Sequence[Period]) -> Sorted:
     """Sort all below `top` into what a tool provably wrote, and the rest."""
     holds_tracked = {folder for path in tracked for folder in files.ancestors(path)}
 
@@ -123,7 +125,7 @@ def _sort_files(top: str, tracked: Collection[str], installed_at: float | None) 
         elif child.name == ".git" or not os.access(child.path, os.R_OK | os.X_OK):
             found.stays.append(f"{path}/")
         elif is_a_tools(path):
-            inside = tool_output.sort_folder(top, path, installed_at)
+            inside = tool_output.sort_folder(top, path, installs)
             found.can_go.extend(inside.can_go)
             found.stays.extend(inside.stays)
     return Sorted(found.can_go, sorted(found.stays))

@@ -2,17 +2,19 @@
 
 import fnmatch
 import os
+from collections.abc import Sequence
 from os.path import basename, dirname, join
 from typing import NamedTuple
 
 from gitpolytree import files
-from gitpolytree.sets import dependency_folders
+from gitpolytree.sets import dependency_folders, wires
+from gitpolytree.sets.install_times import Period
 from gitpolytree.sets.trash import virtualenv
 
 FINDER_FILE = ".DS_Store"
 
-# A package manager writes one of these in node_modules when it has finished.
-_INSTALL_MARKERS = (
+# A package manager writes these in node_modules at each run, even if it installs nothing.
+_INSTALL_NOTES = (
     ".package-lock.json",
     ".modules.yaml",
     ".pnpm-workspace-state.json",
@@ -46,8 +48,8 @@ class Sorted(NamedTuple):
     stays: list[str]
 
 
-def sort_folder(top: str, path: str, installed_at: float | None) -> Sorted:
-    """Judge the dependency or cache folder at `path`. `installed_at` is our last install's end."""
+def sort_folder(top: str, path: str, installs: Sequence[Period]) -> Sorted:
+    """Judge the dependency or cache folder at `path`. `installs` are when ours ran."""
     folder = join(top, path)
     try:
         if not dependency_folders.is_dependency(folder):
@@ -55,7 +57,7 @@ def sort_folder(top: str, path: str, installed_at: float | None) -> Sorted:
         if dependency_folders.is_virtualenv(folder):
             can_go = virtualenv.holds_only_its_own(folder)
         else:
-            can_go = _is_as_installed(folder, installed_at)
+            can_go = _is_as_installed(folder, installs)
     except OSError:
         can_go = False
     return Sorted([path], []) if can_go else Sorted([], [f"{path}/"])
@@ -84,17 +86,24 @@ def _is_inner_cache(path: str) -> bool:
     return path in _CACHES_AT_THE_TOP or basename(path) in _CACHES_AT_ANY_DEPTH
 
 
-def _is_as_installed(folder: str, installed_at: float | None) -> bool:
-    """Whether nothing in it was added, edited or moved in after the last install."""
-    marks = [files.modified(join(folder, name)) for name in _INSTALL_MARKERS]
-    last_install = max(installed_at or 0, *marks)  # 0 without any, and then all is too new
+def _is_as_installed(folder: str, installs: Sequence[Period]) -> bool:
+    """Whether nothing in it was added, edited or moved in, other than during our installs."""
+    if not installs:
+        return False
+
+    def is_during_an_install(time: int) -> bool:
+        return any(each.start <= time <= each.end for each in installs)
 
     found = dict(files.walk(folder, lambda path: not _is_inner_cache(path)))
     holds_a_cache = {dirname(path) for path in found if _is_inner_cache(path)}
+    wired = wires.changed_by_wiring(folder)
+    notes = (*_INSTALL_NOTES, wires.OWN_FOLDER, wires.node_links_file(""))
     for path, entry in found.items():
-        if _is_inner_cache(path) or path in _INSTALL_MARKERS:
+        if _is_inner_cache(path) or path in notes:
             continue
         facts = entry.stat(follow_symlinks=False)
+        if max(facts.st_mtime, facts.st_ctime) <= wired.get(path, 0):
+            continue
         if entry.name == ".git":
             return False
         if entry.is_dir(follow_symlinks=False):
@@ -103,8 +112,12 @@ def _is_as_installed(folder: str, installed_at: float | None) -> bool:
             # Making a cache in a folder sets both of its times. Moving it sets only one.
             if path in holds_a_cache and facts.st_ctime_ns == facts.st_mtime_ns:
                 continue
-        elif facts.st_nlink > 1 and facts.st_mtime <= last_install:
-            continue  # its ctime changes whenever another install links to it
-        if max(facts.st_mtime, facts.st_ctime) > last_install:
+
+        # A file from an archive or a store has an older time than the install that brought it.
+        if facts.st_mtime_ns >= installs[0].start and not is_during_an_install(facts.st_mtime_ns):
+            return False
+        # A shared file's ctime changes whenever another install links to it.
+        is_shared = facts.st_nlink > 1 and not entry.is_dir(follow_symlinks=False)
+        if not is_shared and not is_during_an_install(facts.st_ctime_ns):
             return False
     return os.access(folder, os.R_OK | os.X_OK)

@@ -4,9 +4,12 @@ import base64
 import fnmatch
 import hashlib
 import os
-from os.path import dirname, join
+from collections.abc import Iterable
+from contextlib import suppress
+from os.path import basename, dirname, join
 
 from gitpolytree import files
+from gitpolytree.sets import wires
 
 # What venv, virtualenv and uv write, apart from packages.
 _SCAFFOLDING = (
@@ -31,16 +34,24 @@ _SCAFFOLDING = (
     "*/__pycache__/*.pyc",
     "*.DS_Store",
 )
+# Distributions patch these wheels, and do not always correct the digests in them.
+_COME_WITH_PYTHON = ("pip-", "setuptools-")
 _WRITTEN_TOGETHER_SECONDS = 0.5
 
 
 def holds_only_its_own(top: str) -> bool:
     """Whether each file is scaffolding, or is as a package's RECORD describes it."""
-    found = dict(files.walk(top))
+    found = {
+        path: each for path, each in files.walk(top) if not wires.is_wiring_in_virtualenv(path)
+    }
     recorded: dict[str, str] = {}
+    from_python = set()
     for path in found:
         if path.endswith(".dist-info/RECORD"):
-            recorded |= _read_record(top, path)
+            digests = _read_record(top, path)
+            recorded |= digests
+            if basename(dirname(path)).startswith(_COME_WITH_PYTHON):
+                from_python |= _unchanged_since_record(top, path, digests)
 
     for path, entry in found.items():
         if entry.is_dir(follow_symlinks=False):
@@ -48,7 +59,9 @@ def holds_only_its_own(top: str) -> bool:
         elif entry.is_symlink():
             is_own = path in recorded or path == "lib64" or _is_interpreter_link(entry.path)
         elif path in recorded:
-            is_own = entry.is_file() and _has_digest(entry.path, recorded[path])
+            is_own = path in from_python or (
+                entry.is_file() and _has_digest(entry.path, recorded[path])
+            )
         else:
             is_own = any(fnmatch.fnmatchcase(path, pattern) for pattern in _SCAFFOLDING)
         if not is_own:
@@ -67,6 +80,17 @@ def _read_record(top: str, record: str) -> dict[str, str]:
     return digests
 
 
+def _unchanged_since_record(top: str, record: str, paths: Iterable[str]) -> set[str]:
+    """An installer writes each of a package's files anew, and RECORD last."""
+    installed = os.lstat(join(top, record)).st_mtime_ns
+    found = set()
+    for path in paths:
+        with suppress(FileNotFoundError):
+            if os.lstat(join(top, path)).st_ctime_ns <= installed:
+                found.add(path)
+    return found
+
+
 def _has_digest(path: str, recorded: str) -> bool:
     if not recorded:  # RECORD itself has none, and nor do compiled files
         return path.endswith(".pyc") or dirname(path).endswith(".dist-info")
@@ -76,7 +100,7 @@ def _has_digest(path: str, recorded: str) -> bool:
 
 
 def _is_interpreter_link(path: str) -> bool:
-    return os.path.basename(os.readlink(path)).startswith(("python", "pypy"))
+    return basename(os.readlink(path)).startswith(("python", "pypy"))
 
 
 def _was_activation_edited(top: str) -> bool:
