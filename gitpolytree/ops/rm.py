@@ -21,6 +21,7 @@ from gitpolytree.sets import describe, lookup
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Record
 from gitpolytree.sets.stored import Json
+from gitpolytree.sets.trash.entry_types import TrashEntry
 
 Approve = Callable[[list[Removal]], bool]
 
@@ -39,7 +40,7 @@ class RmResult(NamedTuple):
     removals: list[Removal]
     verdicts: list[Verdict]  # in their place, for a team whose unsafe sets are kept
     failure: PolyError | None = None
-    dropped: DroppedBranches | None = None  # in their place, for a set that was in the trash
+    dropped: Sequence[DroppedBranches] = ()  # in their place, for sets that were in the trash
 
 
 def run(
@@ -58,10 +59,8 @@ def run(
         message = "--delete-branch takes neither --keep-branch nor, without --force, --team"
         raise UsageError(message, "name the sets whose branches are to go")
 
-    if request.delete_branch and len(request.sets) == 1 and not request.repos:
-        dropped = kept_branches.drop(ctx, request.sets[0], dry_run=request.dry_run)
-        if dropped:
-            return RmResult([], [], dropped=dropped)
+    if request.delete_branch and (removed := _named_in_trash(ctx, request)):
+        return RmResult([], [], dropped=kept_branches.drop(ctx, removed, dry_run=request.dry_run))
     if request.team and not request.force:
         result = _remove_clean_teammates(ctx, request, request.team, approve)
     else:
@@ -69,6 +68,21 @@ def run(
     if not request.dry_run:
         sweeper.start(ctx)
     return result
+
+
+def _named_in_trash(ctx: Context, request: RmRequest) -> list[TrashEntry]:
+    """The named sets, if they have been removed already."""
+    by_word = {word: kept_branches.in_trash(ctx, word) for word in request.sets}
+    removed = [entry for entry in by_word.values() if entry]
+    if not removed:
+        return []
+    problem = f"'{removed[0].record.name}' is in the trash already"
+    if len(removed) < len(by_word):
+        raise UsageError(problem, "name the sets in the trash in a command of their own")
+    if request.repos or request.force:
+        flag = "--repo" if request.repos else "--force"
+        raise UsageError(f"{problem}, so {flag} has no effect", "leave it out")
+    return removed
 
 
 def _chosen(
@@ -100,6 +114,7 @@ def _remove(
             raise apply.NotSafeError(risky).with_outcome("Nothing was removed.")
         for removal in removals:
             plan.warn_of_shared_hooks(ctx, removal)
+            kept_branches.warn_of_sets_on_top(ctx, removal.losing_unmerged_branches)
         if request.dry_run or not removals:
             return removals + gone
 
@@ -149,8 +164,7 @@ def _remove_clean_teammates(
 
 def as_json(result: RmResult) -> Json:
     if result.dropped:
-        record, names = result.dropped
-        return describe.one_set(record, {name: {"branch_deleted": True} for name in names})
+        return {"sets": [_dropped_as_json(each) for each in result.dropped]}
     if result.verdicts:
         return verdicts.as_json(result.verdicts)
     sets = []
@@ -161,3 +175,9 @@ def as_json(result: RmResult) -> Json:
             repos[found.name] = {"state": found.progress, "branch_deleted": deleted}
         sets.append(describe.a_set(removal.record, repos))
     return {"sets": sets}
+
+
+def _dropped_as_json(dropped: DroppedBranches) -> Json:
+    record, names = dropped
+    repos = {member.name: {"branch_deleted": member.name in names} for member in record.members}
+    return describe.a_set(record, repos)

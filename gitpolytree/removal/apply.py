@@ -9,6 +9,7 @@ from gitpolytree.launch import preparing, sandbox_session
 from gitpolytree.launch.preparing import Hook
 from gitpolytree.removal import assess, items, plan, processes
 from gitpolytree.removal.plan import Removal
+from gitpolytree.sandboxes import home
 from gitpolytree.sets import generated, journal, lookup, setup_state
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Member, Record
@@ -131,6 +132,8 @@ def _move_to_trash(ctx: Context, removal: Removal, hooked: Sequence[Member]) -> 
 
 def _finish(ctx: Context, removal: Removal, entry: TrashEntry) -> Removal:
     record = removal.record
+    if removal.whole and record.was_sandboxed:
+        home.forget_logins(record.paths)  # the next launch copies them again
     deleted = take_out.finish(ctx, entry)
     journal.end(ctx.store, record)
     if not removal.whole:

@@ -1,16 +1,19 @@
 """Deleting the branches that an earlier removal kept. The trash has their commits."""
 
+from collections.abc import Sequence
+from contextlib import ExitStack
 from typing import NamedTuple
 
 from gitpolytree import files, text
 from gitpolytree.access.changing import changing
-from gitpolytree.errors import RefusedError, on_failure
+from gitpolytree.errors import NotFoundError, RefusedError, on_failure
 from gitpolytree.git import branches, push_guard, refs, worktrees
+from gitpolytree.history import own_work
 from gitpolytree.sets import lookup
 from gitpolytree.sets.context import Context
-from gitpolytree.sets.model import Record
+from gitpolytree.sets.model import Member, Record
 from gitpolytree.sets.trash import entry as entries
-from gitpolytree.sets.trash.entry_types import Phase, TrashedWorktree
+from gitpolytree.sets.trash.entry_types import Phase, TrashedWorktree, TrashEntry
 
 
 class DroppedBranches(NamedTuple):
@@ -18,31 +21,56 @@ class DroppedBranches(NamedTuple):
     members: list[str]
 
 
-def drop(ctx: Context, word: str, *, dry_run: bool) -> DroppedBranches | None:
-    """None unless the word names a set that is in the trash, and no present one."""
+def in_trash(ctx: Context, word: str) -> TrashEntry | None:
+    """The newest removal of the set that the word names, unless it names a present set."""
     if any(word in (each.name, each.branch) for each in lookup.every_set(ctx).records):
         return None
-    in_trash = entries.in_trash(ctx.store).entries
-    named = [each for each in in_trash if word in (each.record.name, each.record.branch)]
-    newest = next((each for each in named if each.whole), None)
-    if not newest:
-        return None
+    whole = (each for each in entries.in_trash(ctx.store).entries if each.whole)
+    return next((each for each in whole if word in (each.record.name, each.record.branch)), None)
 
-    # The entry's lock keeps it from expiring, which it may while the branches are there.
-    with (
-        changing(ctx, newest.record.key, dry_run=dry_run),
-        entries.locked(ctx.store, newest.name) as entry,
-    ):
-        if not entry or entry.phase is not Phase.IN_TRASH:
-            return None
-        with on_failure("No branch was deleted."):
-            kept = [item for item in entry.members if _is_kept(item)]
-        if not dry_run:
-            for item in kept:
-                member, branch = item.member, item.member.branch or ""
-                branches.delete(member.clone_git, branch, item.branches[branch])
-                push_guard.update(member.clone_git)
-    return DroppedBranches(entry.record, [item.name for item in kept])
+
+def drop(ctx: Context, removed: Sequence[TrashEntry], *, dry_run: bool) -> list[DroppedBranches]:
+    """Every branch is checked before any is deleted."""
+    with ExitStack() as held, on_failure("No branch was deleted."):
+        held.enter_context(changing(ctx, *(each.record.key for each in removed), dry_run=dry_run))
+        planned = []
+        for name in sorted({each.name for each in removed}):
+            # The entry's lock keeps it from expiring, which it may while the branches are there.
+            entry = held.enter_context(entries.locked(ctx.store, name))
+            if not entry or entry.phase is not Phase.IN_TRASH:
+                raise NotFoundError(f"{name} has left the trash", "see `git poly restore --list`")
+            planned.append((entry, [item for item in entry.members if _is_kept(item)]))
+        return [_delete(ctx, entry, kept, dry_run=dry_run) for entry, kept in planned]
+
+
+def _delete(
+    ctx: Context, entry: TrashEntry, kept: Sequence[TrashedWorktree], *, dry_run: bool
+) -> DroppedBranches:
+    warn_of_sets_on_top(ctx, [item.member for item in kept])
+    deleted = []
+    for item in kept:
+        member, branch = item.member, item.member.branch or ""
+        if dry_run:
+            deleted.append(item.name)
+        elif branches.delete(member.clone_git, branch, item.branches[branch]):
+            push_guard.update(member.clone_git)
+            deleted.append(item.name)
+        else:
+            ctx.events.warn(f"{member.name}: git could not delete '{branch}', so it is kept")
+    return DroppedBranches(entry.record, deleted)
+
+
+def warn_of_sets_on_top(ctx: Context, losing_their_branch: Sequence[Member]) -> None:
+    going = {(member.clone, f"refs/heads/{member.branch}") for member in losing_their_branch}
+    if not going:
+        return
+    for record in lookup.recorded(ctx).records:
+        for member in record.writable:
+            if (member.clone, member.base) in going:
+                ctx.warn_once(
+                    f"'{record.name}' is based on the branch {refs.short(member.base)}, which "
+                    f"goes; give it another base: {own_work.onto_command(record, member)}"
+                )
 
 
 def _is_kept(item: TrashedWorktree) -> bool:

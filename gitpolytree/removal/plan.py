@@ -44,6 +44,11 @@ class Removal(NamedTuple):
         return [found.member for found in self.checked]
 
     @property
+    def losing_unmerged_branches(self) -> list[Member]:
+        unmerged = (found for found in self.checked if found.progress is Progress.OPEN)
+        return [found.member for found in unmerged if found.name in self.branch_deleted]
+
+    @property
     def folders(self) -> list[str]:
         return _folders(self.record, self.members, whole=self.whole)
 

@@ -8,6 +8,7 @@ from contextlib import suppress
 from gitpolytree import files, locks, process, text
 from gitpolytree.errors import EXPECTED
 from gitpolytree.removal import merged_commits
+from gitpolytree.sandboxes import home
 from gitpolytree.sets.checkpoints import expiry as checkpoint_expiry
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.store import Store
@@ -57,6 +58,7 @@ def sweep(store: Store, days: int) -> None:
 def _expire(store: Store, name: str) -> None:
     with entries.locked(store, name) as entry:
         if entry and entry.phase is Phase.IN_TRASH and not store.is_changing(entry.record.key):
+            home.forget_logins(entry.paths.set)  # after a crash, or from the first release
             expiry.expire(entry, merged_commits.find)
 
 

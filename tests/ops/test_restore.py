@@ -45,7 +45,7 @@ def test_one_member_goes_and_comes_back(world):
     before = world.state(folder / "api")
     world.poly("rm", "-r", "api", "-yf", cwd=folder)
     assert list(world.repos_in("list")) == ["web"]
-    assert "--host web" in world.poly("link", "f", "--print", code=5).stderr
+    assert f"cd {folder / 'web'} " in world.poly("link", "f", "--print").stdout
     world.poly("restore", "f")
     assert world.state(folder / "api") == before
     assert set(world.repos_in("list")) == {"api", "web"}

@@ -1,6 +1,6 @@
 import shutil
 
-from support.removal import trashed
+from support.removal import trashed, unique
 from support.world import write
 
 
@@ -138,3 +138,64 @@ def test_a_damaged_record_does_not_stop_the_removal_of_another_set(world, folder
     write(world.root / ".poly/sets/g/record.json", "{")
     world.poly("rm", "f", "-y")
     assert not folder.exists()
+
+
+def test_delete_branch_drops_unmerged_branches_into_the_trash(world, ahead):
+    api = world.code / "api"
+    before = world.state(ahead / "api")
+    world.poly("rm", "f", "--delete-branch", "-y")
+    assert world.branches(api) == ["main"]
+    world.collect_garbage(api)
+    world.sweep()
+    world.poly("restore", "f")
+    assert world.state(ahead / "api") == before
+
+
+def test_a_dropped_branch_is_shown_as_only_in_the_trash(world, ahead):
+    world.poly("rm", "f", "--delete-branch", "-y")
+    assert unique(world) == ["api: 1 commit", "web: 1 commit"]
+
+
+def test_the_hint_drops_the_branches_that_a_removal_kept(world, ahead):
+    api = world.code / "api"
+    tip = world.head(api, "f")
+    hint = world.poly("rm", "f", "-y").stderr.splitlines()[-1].partition(": ")[2]
+    world.poly("rm", "--delete-branch", "f", "--dry-run")
+    assert world.branches(api) == ["f", "main"]
+    world.run("sh", "-c", hint)
+    assert world.branches(api) == ["main"]
+    world.collect_garbage(api)
+    world.sweep()
+    world.poly("restore", "f")
+    assert world.head(ahead / "api") == tip
+
+
+def test_the_kept_branches_of_several_sets_go_together(world, ahead):
+    world.commit(world.new("g", "-r", "api") / "api", {"y": "1"})
+    world.poly("rm", "f", "g", "-y")
+    world.poly("rm", "--delete-branch", "f", "g")
+    assert world.branches(world.code / "api") == ["main"]
+
+
+def test_no_kept_branch_goes_if_one_has_moved_since(world, ahead):
+    web = world.code / "web"
+    world.poly("rm", "f", "-y")
+    world.git(web, "switch", "-q", "f")
+    world.commit(web, {"later": "1"})
+    world.git(web, "switch", "-q", "main")
+    assert "has moved" in world.poly("rm", "--delete-branch", "f", code=5).stderr
+    assert world.branches(world.code / "api") == ["f", "main"]
+
+
+def test_delete_branch_is_no_force(world, ahead):
+    write(ahead / "api/unsaved")
+    world.poly("rm", "f", "--delete-branch", "-y", code=5)
+
+
+def test_delete_branch_excludes_keep_branch(world, folder):
+    world.poly("rm", "f", "--delete-branch", "--keep-branch", "-y", code=2)
+
+
+def test_delete_branch_names_a_set_that_is_based_on_it(world, ahead):
+    world.new("g", "-r", "api", "--base", "f")
+    assert "'g' is based on" in world.poly("rm", "f", "--delete-branch", "-y").stderr

@@ -12,6 +12,8 @@ PLACES = {
     "in an ignored folder": ("api", "api/node_modules/agents/one"),
     "of another member's clone": ("web", "api/node_modules/web"),
     "of an unknown clone": ("stranger", "stranger"),
+    "of an unknown clone, in an ignored folder": ("stranger", "api/old.log/a/b/c/other"),
+    "of an unknown clone, as a package": ("stranger", "api/node_modules/@scope/lib"),
 }
 
 

@@ -188,13 +188,13 @@ class Sets(RuleBasedStateMachine):
         self.world.collect_garbage(*self.clones)
 
     @has_sets
-    @rule(pick=picks, force=st.booleans())
-    def rm(self, pick, force):
+    @rule(pick=picks, force=st.booleans(), delete_branch=st.booleans())
+    def rm(self, pick, force, delete_branch):
         name = self.a_set(pick)
         before = self.state(name)
         dirty = any(self.world.status(member) for member in self.members(name))
         try:
-            self.direct.rm(name, force=force)
+            self.direct.rm(name, force=force, delete_branch=delete_branch)
         except RefusedError:
             assert not force
             assert self.state(name) == before

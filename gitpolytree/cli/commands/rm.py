@@ -64,8 +64,8 @@ def run(args: argparse.Namespace, ctx: Context, console: Console) -> None:
     result = rm.run(ctx, request, approve, pick)
 
     console.answer(rm.as_json(result))
-    if result.dropped:
-        _show_dropped(console, result.dropped, dry_run=args.dry_run)
+    for dropped in result.dropped:
+        _show_dropped(console, dropped, dry_run=args.dry_run)
     render.show_verdicts(ctx, console, result.verdicts, dry_run=args.dry_run)
     for removal in result.removals:
         if len(result.removals) > 1:
@@ -111,7 +111,8 @@ def _show_dropped(console: Console, dropped: DroppedBranches, *, dry_run: bool) 
         return
     verb = "Would delete" if dry_run else "Deleted"
     console.report({}, [f"{verb} the branch {record.branch} in {text.listing(names, 20)}."])
-    console.note(f"The trash has its commits; undo: {text.command('restore', record.name)}")
+    if not dry_run:
+        console.note(f"The trash has its commits; undo: {text.command('restore', record.name)}")
 
 
 def _subject(removal: Removal) -> str:
