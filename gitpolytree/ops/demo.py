@@ -1,6 +1,8 @@
 """`git poly demo`: three sample repos, with a git config of their own, in a temporary folder."""
 
 import os
+import shlex
+import sys
 import tempfile
 from typing import NamedTuple
 
@@ -15,34 +17,35 @@ SET_NAME = "checkout-redesign"
 _SAMPLES = {
     "api": {
         "server.py": """\
+import importlib
 import json
 import os
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import pricing
+
+CART = {"tea": 3.0, "scones": 4.5}
+
 
 class Cart(BaseHTTPRequestHandler):
     def do_GET(self):
+        importlib.reload(pricing)  # so that an edit to the library shows at once
+        answer = {"items": list(CART), "total": pricing.total(CART.values())}
         self.send_response(200)
+        self.send_header("Content-Type", "application/json")
         self.end_headers()
-        self.wfile.write(json.dumps({"items": ["tea", "scones"], "total": 7.5}).encode())
+        self.wfile.write(json.dumps(answer).encode())
 
 
 HTTPServer(("localhost", int(os.environ["PORT"])), Cart).serve_forever()
 """,
-        "AGENTS.md": "Run with: env $(cat .env) python3 server.py\nKeep ../docs/cart.md true.\n",
+        "requirements.txt": "pricing>=1.0\n",
+        "AGENTS.md": "Run with: git poly dev --detach\nKeep ../docs/cart.md true.\n",
         ".env": "PORT=8000\nPAYMENT_KEY=not-a-real-key\n",
     },
-    "web": {
-        "page.py": """\
-import json
-import os
-from urllib.request import urlopen
-
-cart = json.load(urlopen(os.environ["API_URL"]))
-print(f"<h1>{len(cart['items'])} items: {cart['total']:.2f}</h1>")
-""",
-        "AGENTS.md": "Run with: env $(cat .env) python3 page.py\n",
-        ".env": "API_URL=http://localhost:8000\n",
+    "pricing": {
+        "pricing.py": "def total(prices):\n    return sum(prices)\n",
+        "pyproject.toml": '[project]\nname = "pricing"\nversion = "1.0"\n',
     },
     "docs": {"cart.md": "# The cart\n\n`GET /` answers with `items` and `total`.\n"},
 }
@@ -50,8 +53,11 @@ _SETTINGS = {
     "user.name": "git poly demo",
     "user.email": "demo@example.invalid",
     "poly.root": "sets",
+    # The library is published nowhere, so the server gets it only by being wired to it.
+    "poly.repo.api.install": shlex.join([sys.executable, "-m", "venv", "--without-pip", ".venv"]),
+    "poly.repo.api.dev": ".venv/bin/python -B server.py",
     "poly.repo.api.env": "PORT={port}",
-    "poly.repo.web.env": "API_URL=http://localhost:{port:api}",
+    "poly.repo.pricing.install": "off",
     "poly.repo.docs.readOnly": "true",
 }
 
@@ -79,7 +85,7 @@ def run(request: DemoRequest) -> DemoResult:
 
     for name, contents in _SAMPLES.items():
         clone = os.path.join(folder, name)
-        for path, content in {**contents, ".gitignore": ".env\n"}.items():
+        for path, content in {**contents, ".gitignore": ".env\n.venv/\n__pycache__/\n"}.items():
             files.write(os.path.join(clone, path), content)
         remote = os.path.join(folder, "remotes", f"{name}.git")
         samples.make_repo(Git(clone, hooks=False, env=env), f"Start {name}", remote)

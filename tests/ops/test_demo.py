@@ -1,12 +1,35 @@
+import json
 import subprocess
+from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
+
+from support.world import write
 
 
 def test_the_demo_needs_no_terminal_and_touches_no_config(world):
     before = (world.home / ".gitconfig").read_text()
     lines = world.poly("demo", stdin=subprocess.DEVNULL).stdout.splitlines()
-    assert [line.rpartition("/")[2] for line in lines[-3:]] == ["api", "web", "docs"]
+    assert [line.rpartition("/")[2] for line in lines[-3:]] == ["api", "pricing", "docs"]
     assert (world.home / ".gitconfig").read_text() == before
     assert not world.root.exists()
+
+
+def test_the_demos_server_shows_an_edit_to_its_library(world):
+    api = Path(world.poly("demo").stdout.splitlines()[-3])
+    inside = {"cwd": api, "env": {"GIT_CONFIG_GLOBAL": str(api.parents[2] / "gitconfig")}}
+
+    def total():
+        with build_opener(ProxyHandler({})).open(url) as answer:
+            return json.load(answer)["total"]
+
+    try:
+        world.poly("dev", "--detach", **inside)
+        url = world.repos_in("status", **inside)["api"]["url"]
+        assert total() == 7.5
+        write(api.parent / "pricing/pricing.py", "def total(prices):\n    return 0\n")
+        assert total() == 0
+    finally:
+        world.poly("stop", **inside)
 
 
 def test_the_demo_lands_in_a_shell_when_there_is_no_agent(world, screen):

@@ -15,8 +15,8 @@ from gitpolytree.ops.new import NewRequest
 from gitpolytree.sets.context import Context
 
 _THINGS_TO_TRY = """\
-Things to try: git poly status, git poly run -- git log, git poly add docs,
-git poly diff, git poly rm, git poly restore."""
+Run `git poly dev`, open its URL, edit pricing/pricing.py in the set, and reload the page.
+Also try: git poly status, git poly diff, git poly undo, git poly rm, git poly restore."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
