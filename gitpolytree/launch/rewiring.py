@@ -2,8 +2,13 @@
 
 from collections.abc import Mapping
 
+from gitpolytree.errors import InterruptError, PolyError
+from gitpolytree.launch import runners as member_runners
+from gitpolytree.launch import sandbox_choice
+from gitpolytree.launch.sandbox_session import SandboxSession
 from gitpolytree.provision.commands import Runner
 from gitpolytree.provision.wiring import whole_set
+from gitpolytree.sets import setup_state
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Health, Member, Record
 
@@ -22,3 +27,31 @@ def rewire(ctx: Context, record: Record, runners: Mapping[str, Runner]) -> dict[
     for problem in rewired.problems:
         ctx.warn_once(problem)
     return rewired.done
+
+
+def follow(ctx: Context, record: Record) -> None:
+    """After members have left or come back. That has succeeded, whatever happens here."""
+    steps = [setup_state.read_steps(record.paths.member(each.name)) for each in record.writable]
+    if not any(each.files_done or each.complete for each in steps):
+        return  # it was never set up, so nothing in it may run yet
+    try:
+        done = _rewire_in_a_session(ctx, record)
+    except InterruptError:
+        raise
+    except (PolyError, OSError) as error:
+        ctx.events.warn(f"the members were not wired again: {error}")
+        return
+    for name, words in done.items():
+        if words:
+            ctx.events.note(f"{name}: {', '.join(words)}")
+
+
+def _rewire_in_a_session(ctx: Context, record: Record) -> dict[str, list[str]]:
+    consent = ctx.trust()
+    with SandboxSession(ctx, record, sandbox_choice.kind_for(ctx, record)) as session:
+        runners = {
+            member.name: member_runners.runner_for(ctx, record, member, session)
+            for member in _healthy(record)
+            if member_runners.may_run(ctx, record, member, consent)
+        }
+        return rewire(ctx, record, runners)
