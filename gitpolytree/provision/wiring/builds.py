@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from gitpolytree import files, text
 from gitpolytree.errors import PolyError
-from gitpolytree.git import excludes, listing, status
+from gitpolytree.git import excludes, listing
 from gitpolytree.provision.installers import Language
 from gitpolytree.provision.wiring import lockfiles, manifests, node_peers
 from gitpolytree.provision.wiring.packages import Package, table
@@ -103,22 +103,22 @@ def _own_script(package: Package) -> Step | None:
 
 def _run(work: Work, member: Member, step: Step, last: Build | None) -> Build:
     folder = join(member.path, step.folder)
-    changed_before = status.every_change(member.git)
+    sources_before = wires.sources_of(member, step.folder)
     before = _stamps(member, folder)
     try:
         # pnpm would otherwise see our links, and install again before it runs a script.
         argv = ["sh", "-c", step.command]
         work.run(member, "build", argv, folder, pnpm_config_verify_deps_before_run="false")
     finally:
-        changed = status.every_change(member.git)
-        made = sorted(set(changed.untracked) - set(changed_before.untracked))
         after = _stamps(member, folder)
         written = {path: stamp for path, stamp in after.items() if before.get(path) != stamp}
-        _hide(member, [path for path in made if path in written], before)
+        if not last:  # later on, a new file may be from someone who is working meanwhile
+            unignored = listing.unignored_files(member.git, step.folder)
+            _hide(member, [path for path in unignored if path in written], before)
 
-    if edited := sorted(set(changed.modified) - set(changed_before.modified)):
+    if edited := [path for path in sources_before if path in written]:
         events = work.runners[member.name].events
-        events.warn(f"{member.name}: its build changed {text.listing(edited)}, which git tracks")
+        events.warn(f"{member.name}: its build wrote {text.listing(edited)}, which git can see")
     sources = wires.sources_of(member, step.folder)
     # A build may skip an output that is up to date.
     earlier = last.outputs if last else {}
@@ -140,10 +140,15 @@ def _stamps(member: Member, folder: str) -> dict[str, str]:
     }
 
 
-def _hide(member: Member, made: Sequence[str], before: Mapping[str, str]) -> None:
-    """Keep the output that the repo does not ignore out of `git status`."""
-    if new := [path for path in made if path not in before]:
-        excludes.add(member.clone, member.path, new)
+def _hide(member: Member, written: Sequence[str], before: Mapping[str, str]) -> None:
+    """Keep new output out of `git status`, by the outermost folder that is new."""
+    existed = {above for path in before for above in files.ancestors(path)}
+    entries = set()
+    for path in written:
+        if new := [above for above in files.ancestors(path) if above not in existed]:
+            entries.add(new[-1])
+    if entries:
+        excludes.add(member.clone, member.path, sorted(entries))
 
 
 def missing_entry(package: Package) -> str | None:

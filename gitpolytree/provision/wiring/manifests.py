@@ -19,6 +19,7 @@ from gitpolytree.provision.wiring.packages import (
     table,
     word,
 )
+from gitpolytree.sets import dependency_folders
 from gitpolytree.sets.model import Member
 
 _LANGUAGES = {
@@ -44,10 +45,22 @@ _CARGO_SECTIONS = {
 def find(member: Member) -> list[str]:
     """The paths of its manifests. Those of examples and fixtures are not among them."""
     listed = named_files.in_worktree(member.git, _LANGUAGES)
-    names = [path for path in listed if not is_side_folder(dirname(path))]
+    names = [path for path in listed if not _is_aside(path)]
     paths = [join(member.path, name) for name in names]
     present = [path for path in paths if os.path.isfile(path)]
-    return [path for path in present if files.stays_within(path, member.path)]
+    found = [path for path in present if files.stays_within(path, member.path)]
+
+    # With only a virtualenv, it is what is installed there that counts.
+    has_python = any(join(member.path, name) in found for name in python_manifests.NAMES)
+    at_the_top = [join(member.path, name) for name in files.names_in(member.path)]
+    if not has_python and any(map(dependency_folders.is_virtualenv, at_the_top)):
+        found.append(join(member.path, "requirements.txt"))
+    return found
+
+
+def _is_aside(path: str) -> bool:
+    is_for_docs = path.endswith(("doc/requirements.txt", "docs/requirements.txt"))
+    return is_for_docs or is_side_folder(dirname(path))
 
 
 def read_all(member: Member, paths: list[str]) -> tuple[list[Package], list[str]]:

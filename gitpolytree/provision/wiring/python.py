@@ -19,7 +19,7 @@ from packaging.utils import canonicalize_name
 from gitpolytree import files
 from gitpolytree.errors import PolyError
 from gitpolytree.provision.installers import Language
-from gitpolytree.provision.wiring import lockfiles, matching, python_install, virtualenvs
+from gitpolytree.provision.wiring import matching, python_install, virtualenvs
 from gitpolytree.provision.wiring.matching import Need
 from gitpolytree.provision.wiring.packages import Package, table, word, words
 from gitpolytree.provision.wiring.python_manifests import files_in
@@ -50,15 +50,9 @@ def connect(work: Work) -> list[Wired]:
                 by_virtualenv.setdefault(virtualenv, []).extend(needs)
             elif needs:
                 work.watch(dependent.member, join(dependent.path, ".venv"))
-                if dependent.folder and not lockfiles.of(dependent):
-                    needs = [need for need in needs if not _is_for_docs(need)]
                 work.not_wired(needs, "it has no virtualenv of its own; poly.install can make one")
 
     return [_connect_one(work, each, needs) for each, needs in by_virtualenv.items()]
-
-
-def _is_for_docs(need: Need) -> bool:
-    return basename(need.dependent.path) in ("doc", "docs")
 
 
 def _brought_in(work: Work, dependent: Package, virtualenv: Virtualenv | None) -> set[str]:
@@ -100,7 +94,9 @@ def _probe(work: Work, virtualenv: Virtualenv, needs: Sequence[Need]) -> Mapping
         library.name: [library.path, virtualenv.target(library.name)]
         for library in matching.libraries_of(needs)
     }
-    argv = [virtualenv.python, "-B", "-c", files.read_text(_PROBE), json.dumps(libraries)]
+    probe = join(virtualenv.own_folder, "probe.py")  # a sandbox cannot read it where it is
+    files.write(probe, files.read_text(_PROBE))
+    argv = [virtualenv.python, "-B", probe, json.dumps(libraries)]
     for line in work.run(virtualenv.member, "checking wires", argv, needs[0].dependent.path):
         if line.startswith(_ANSWER):
             with suppress(ValueError):

@@ -49,7 +49,14 @@ def install(work: Work, virtualenv: Virtualenv, library: Package) -> None:
         _install_editable(work, virtualenv, library, argv)
     else:
         raise PolyError("that takes uv, or pip in the virtualenv")
-    files.write(receipt, wanted)
+    _write_receipt(virtualenv, receipt, wanted)
+
+
+def _write_receipt(virtualenv: Virtualenv, path: str, content: str) -> None:
+    """The install has just run the library's code, which may have left a link on the way."""
+    if not files.is_folder(virtualenv.path) or not files.stays_within(path, virtualenv.path):
+        raise PolyError(f"{files.shorten(path)} leads out of the virtualenv")
+    files.write(path, content)
 
 
 def _sources_folder(library: Package) -> str | None:
@@ -98,7 +105,7 @@ def install_missing(
             raise PolyError("that takes uv, or pip in the virtualenv")
         argv = [*installer, "--target", target, *requirements]
         work.run(member, "installing what its libraries need", argv, dependent.path)
-        files.write(receipt, wanted)
+        _write_receipt(virtualenv, receipt, wanted)
     except PolyError as error:
         lacking = f"{dependent.shown} lacks {', '.join(requirements)}, which its libraries need"
         work.failed(member, lacking, error)

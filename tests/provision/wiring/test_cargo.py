@@ -20,7 +20,7 @@ def crates(world):
 def test_the_override_is_in_the_sets_folder_while_it_is_needed(world, crates):
     folder = world.new("f")
     assert 'paths = ["lib"]' in (folder / CONFIG).read_text()
-    world.poly("rm", "f", "-r", "lib")
+    world.poly("rm", "-y", "f", "-r", "lib")
     assert not (folder / ".cargo").exists()
 
 
@@ -41,6 +41,6 @@ def test_a_member_that_is_left_alone_does_not_inherit_the_override(world, crates
 
 def test_the_override_expires_from_the_trash(world, crates):
     world.new("f")
-    world.poly("rm", "f")
+    world.poly("rm", "-y", "f")
     world.sweep()
     assert world.json("restore", "--list")["sets"] == []

@@ -32,7 +32,7 @@ def test_go_builds_with_the_sibling_until_it_leaves(world, repos):
     assert builds(world, server)
     assert builds(world, server / "examples")
     assert world.status(server) == ""
-    world.poly("rm", "f", "-r", "lib")
+    world.poly("rm", "-y", "f", "-r", "lib")
     assert "undefined: lib.Sibling" in world.run("go", "build", cwd=server, code=1).stderr
 
 
@@ -40,7 +40,7 @@ def test_a_go_work_that_the_user_has_edited_stays(world, repos):
     go_work = world.new("f") / "app/server/go.work"
     write(go_work, edited := go_work.read_text() + "// mine\n")
     assert "warning" not in world.poly("new", "f", "--no-launch").stderr
-    world.poly("rm", "f", "-r", "lib")
+    world.poly("rm", "-y", "f", "-r", "lib")
     assert go_work.read_text() == edited
 
 
@@ -51,6 +51,6 @@ def test_a_tracked_go_work_is_named(world, repos):
 
 def test_our_go_work_expires_from_the_trash(world, repos):
     world.new("f")
-    world.poly("rm", "f")
+    world.poly("rm", "-y", "f")
     world.sweep()
     assert world.json("restore", "--list")["sets"] == []

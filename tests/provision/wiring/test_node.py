@@ -55,7 +55,7 @@ def test_a_workspace_gets_the_sibling_until_it_leaves(world, registry, tool):
     assert value(world, site, both) == "sibling,sibling"
     assert world.status(site) == ""
 
-    world.poly("rm", "f", "-r", "lib")
+    world.poly("rm", "-y", "f", "-r", "lib")
     assert value(world, site, both) == "published,published"
 
 
@@ -71,7 +71,7 @@ def test_a_peer_dependency_is_one_copy(world, registry, tool):
     folder = world.new("f")
     assert value(world, folder / "app", "require('@acme/lib').react === require('react')") == "true"
 
-    world.poly("rm", "f", "-r", "app")
+    world.poly("rm", "-y", "f", "-r", "app")
     assert value(world, folder / "lib", "require.resolve('react')").startswith(f"{folder}/lib/")
 
 
@@ -91,7 +91,7 @@ def test_a_wired_and_built_set_expires_from_the_trash(world, registry):
     world.repo("lib", {"package.json": package_json("@acme/lib", main="out.js")})
     world.config("poly.repo.lib.build", "echo > out.js")
     world.new("f")
-    world.poly("rm", "f")
+    world.poly("rm", "-y", "f")
     world.sweep()
     assert world.json("restore", "--list")["sets"] == []
 
@@ -155,6 +155,7 @@ def test_plug_n_play_is_named(world):
 def test_a_branch_that_is_not_trusted_is_not_wired_in(world, unlocked_app):
     library(world)
     world.upstream("lib", {"package.json": package_json("@acme/lib", "1.1.0")}, "theirs")
+    world.upstream("app", {"code": ""}, "theirs")
     assert "lib is not trusted" in world.poly("new", "theirs", "--existing", "--no-launch").stderr
     assert not (world.root / "theirs/app/node_modules").exists()
     world.new("theirs", "--trust")

@@ -82,7 +82,7 @@ def test_the_wire_follows_add_rm_and_restore(world, wheels):
     app = world.new("f", "-r", "app") / "app"
     world.poly("add", "lib", cwd=app)
     assert who(world, app) == "sibling"
-    world.poly("rm", "f", "-r", "lib")
+    world.poly("rm", "-y", "f", "-r", "lib")
     assert who(world, app) == "published"
     world.poly("restore")
     assert who(world, app) == "sibling"
@@ -131,6 +131,6 @@ def test_a_wired_virtualenv_expires_from_the_trash(world, wheels):
     application(world, "lib")
     library(world)
     world.new("f")
-    world.poly("rm", "f")
+    world.poly("rm", "-y", "f")
     world.sweep()
     assert world.json("restore", "--list")["sets"] == []
