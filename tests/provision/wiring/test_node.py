@@ -139,7 +139,7 @@ def test_a_failed_build_is_named_and_stops_nothing(world, unlocked_app):
 
 def test_a_node_modules_that_is_the_clones_is_left_alone(world, unlocked_app):
     published = write(world.code / "app/node_modules/@acme/lib/index.js")
-    world.config("poly.repo.app.link", "node_modules")
+    world.config("poly.repo.app.symlink", "node_modules")
     library(world)
     assert "its node_modules is a link" in world.poly("new", "f", "--no-launch").stderr
     assert not published.parent.is_symlink()
