@@ -107,11 +107,12 @@ def _probe(work: Work, virtualenv: Virtualenv, needs: Sequence[Need]) -> Mapping
 def _check_one(work: Work, virtualenv: Virtualenv, needs: Sequence[Need]) -> None:
     answer = _probe(work, virtualenv, needs)
     libraries = matching.libraries_of(needs)
+    present = {*table(answer, "versions"), *table(answer, "libraries")}
     missing = [
         str(requirement)
         for library in libraries
         for requirement in _requirements(answer, library)
-        if canonicalize_name(requirement.name) not in table(answer, "versions")
+        if canonicalize_name(requirement.name) not in present
     ]
     python_install.install_missing(work, virtualenv, sorted(missing), needs[0].dependent)
 

@@ -9,7 +9,7 @@ from gitpolytree import files
 from gitpolytree.errors import PolyError
 from gitpolytree.provision.wiring import python_manifests
 from gitpolytree.provision.wiring.packages import Package, table
-from gitpolytree.provision.wiring.virtualenvs import MISSING, Virtualenv
+from gitpolytree.provision.wiring.virtualenvs import METADATA, MISSING, Virtualenv
 from gitpolytree.provision.wiring.work import Work
 
 
@@ -49,14 +49,21 @@ def install(work: Work, virtualenv: Virtualenv, library: Package) -> None:
         _install_editable(work, virtualenv, library, argv)
     else:
         raise PolyError("that takes uv, or pip in the virtualenv")
-    _write_receipt(virtualenv, receipt, wanted)
+    _finish(virtualenv, library.name, wanted)
 
 
-def _write_receipt(virtualenv: Virtualenv, path: str, content: str) -> None:
-    """The install has just run the library's code, which may have left a link on the way."""
-    if not files.is_folder(virtualenv.path) or not files.stays_within(path, virtualenv.path):
-        raise PolyError(f"{files.shorten(path)} leads out of the virtualenv")
-    files.write(path, content)
+def _finish(virtualenv: Virtualenv, name: str, receipt: str) -> None:
+    """Poetry and pip would uninstall what they found on sys.path, so the metadata moves off it."""
+    target = virtualenv.target(name)
+    # The install has just run the library's code, which may have left a link on the way.
+    metadata = join(target, METADATA)
+    if not files.is_folder(virtualenv.path) or not files.stays_within(metadata, virtualenv.path):
+        raise PolyError(f"{files.shorten(metadata)} leads out of the virtualenv")
+    os.makedirs(metadata, exist_ok=True)
+    for entry in files.names_in(target):
+        if entry.endswith(".dist-info"):
+            os.rename(join(target, entry), join(metadata, entry))
+    files.write(virtualenv.receipt(name), receipt)
 
 
 def _sources_folder(library: Package) -> str | None:
@@ -105,7 +112,7 @@ def install_missing(
             raise PolyError("that takes uv, or pip in the virtualenv")
         argv = [*installer, "--target", target, *requirements]
         work.run(member, "installing what its libraries need", argv, dependent.path)
-        _write_receipt(virtualenv, receipt, wanted)
+        _finish(virtualenv, MISSING, wanted)
     except PolyError as error:
         lacking = f"{dependent.shown} lacks {', '.join(requirements)}, which its libraries need"
         work.failed(member, lacking, error)

@@ -14,24 +14,9 @@ from gitpolytree.sets import dependency_folders, wires
 from gitpolytree.sets.model import Member
 
 MISSING = "_missing"  # holds what a library needs and the dependent has not installed
+METADATA = ".metadata"  # in each target, for its .dist-info folders
 
-# An editable install adds a folder to sys.path or a finder to sys.meta_path, in both cases at the
-# end. This moves them ahead of site-packages, and leaves the standard library first.
-_HOOK = """\
-import os, site, sys
-from importlib.machinery import PathFinder
-paths, finders = list(sys.path), list(sys.meta_path)
-for name in {names!a}:
-    site.addsitedir(os.path.join({folder!a}, name))
-place = paths.index(site_packages) if site_packages in paths else 0
-sys.path[:] = paths[:place] + sys.path[len(paths):] + paths[place:]
-for finder in sys.meta_path[:]:
-    if finder not in finders:
-        sys.meta_path.remove(finder)
-        sys.meta_path.insert(sys.meta_path.index(PathFinder), finder)
-if os.path.isdir({missing!a}):
-    site.addsitedir({missing!a})
-"""
+_HOOK = join(dirname(__file__), "python_hook.txt")
 
 
 class Virtualenv(NamedTuple):
@@ -64,9 +49,13 @@ class Virtualenv(NamedTuple):
             files.discard(self.hook)
             files.remove_tree(self.own_folder)
             return
-        code = _HOOK.format(names=list(names), folder=self.own_folder, missing=self.target(MISSING))
+        given = {
+            "site_packages": self.site_packages,
+            "libraries": [self.target(name) for name in names],
+            "missing": self.target(MISSING),
+        }
         # Python runs a line of a .pth file only if it starts with `import`.
-        line = f"import sys; exec({code!a}, {{'site_packages': {self.site_packages!a}}})"
+        line = f"import sys; exec({files.read_text(_HOOK)!a}, {given!a})"
         files.write_if_changed(self.hook, f"# Written by git poly.\n{line}\n")
         for name in files.names_in(self.own_folder):
             if name not in (*names, MISSING):

@@ -105,6 +105,16 @@ def test_a_version_outside_the_range_is_wired_and_named(world, wheels):
     assert world.repos_in("status", "f")["app"]["uses"] == ["lib"]
 
 
+def test_the_app_sees_the_siblings_version_and_an_installer_does_not(world, wheels):
+    """Poetry and pip would uninstall it, for being another version than the locked one."""
+    application(world, "lib")
+    library(world, version="1.5")
+    python = world.new("f") / "app/.venv/bin/python"
+    code = "import sys; from importlib.metadata import *; print(version('lib'), "
+    code += "*(each.version for each in distributions(name='lib', path=list(sys.path))))"
+    assert world.run(python, "-c", code).stdout == "1.5 1.0\n"
+
+
 def test_a_virtualenv_that_the_users_install_made(world):
     world.repo("app", {"requirements.txt": "My_Lib>=1  # ours\n"})
     setup = "from setuptools import setup\nsetup(name='my-lib', version='1')\n"
