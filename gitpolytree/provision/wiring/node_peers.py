@@ -90,6 +90,7 @@ def _share_one(
     for each in paths:
         layout.link(member, each, folder)
     work.watch(dependent.member, ours, *paths)
+    work.watch(member, *paths)  # so that they are put back also when it is the last member
 
     for dependency in package.manifest.dependencies:
         if dependency.name == name and dependency.purpose is Purpose.PEER:
