@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from os.path import basename, dirname, join
+from pathlib import Path
 from typing import NamedTuple
 
 from gitpolytree import files
@@ -167,7 +168,26 @@ def _read_include_file(member: Member, checkout: str) -> str:
 
 
 def _ignored_entries(checkout: str) -> list[str]:
-    return [path for path in ignore.ignored_entries(Git.at(checkout)) if not _is_repo_data(path)]
+    git = Git.at(checkout)
+    entries = [*ignore.ignored_entries(git), *sorted(ignore.ignored_among(git, _pipes(checkout)))]
+    return [path for path in dict.fromkeys(entries) if not _is_repo_data(path)]
+
+
+def _pipes(checkout: str) -> list[str]:
+    """Git does not list pipes, so we look for a .env that is one, two folders down at most."""
+
+    def should_enter(folder: str) -> bool:
+        if folder.count("/") > 1 or basename(folder).startswith("."):
+            return False
+        full = join(checkout, folder)
+        return basename(folder) not in dependency_folders.NAMES and not os.path.lexists(
+            f"{full}/.git"
+        )
+
+    found = files.walk(checkout, should_enter)
+    return [
+        path for path, entry in found if entry.name.startswith(".env") and Path(entry).is_fifo()
+    ]
 
 
 def _is_repo_data(path: str) -> bool:

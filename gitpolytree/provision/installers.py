@@ -70,6 +70,7 @@ INSTALLERS = (
     Installer(Language.GO, "go.sum", "go mod download"),
     Installer(Language.RUBY, "Gemfile.lock", "bundle install", env={"BUNDLE_FROZEN": "true"}),
 )
+LOCKFILES = tuple(installer.lockfile for installer in INSTALLERS)
 _MANIFEST_OF = {
     Language.NODE: "package.json",
     Language.PYTHON: "pyproject.toml",
@@ -86,7 +87,7 @@ build.rs .cargo/** rust-toolchain* go.work *.gemspec .bundle/** .gitmodules .wor
 """
 # Globs for every file that decides which code a setup runs, or which secrets it copies.
 DECIDING_FILES = (
-    *(installer.lockfile for installer in INSTALLERS),
+    *LOCKFILES,
     *MANIFESTS,
     *_SETTINGS_FILES.split(),
 )
@@ -129,7 +130,7 @@ def projects(worktree: str, paths: Collection[str] | None = None) -> list[Projec
 
 def project_files(worktree: str) -> set[str]:
     """The lockfiles and manifests that are at the top, or anywhere else and not ignored."""
-    names = [*(installer.lockfile for installer in INSTALLERS), *MANIFESTS]
+    names = [*LOCKFILES, *MANIFESTS]
     listed = named_files.in_worktree(Git(worktree, hooks=False), names)
     return {path for path in (*names, *listed) if os.path.isfile(os.path.join(worktree, path))}
 
@@ -159,8 +160,7 @@ def _projects_among(paths: Collection[str], read: ReadFile) -> list[Project]:
 
 
 def folders_with_lockfiles(paths: Collection[str]) -> list[str]:
-    lockfiles = {installer.lockfile for installer in INSTALLERS}
-    return sorted({os.path.dirname(path) for path in paths if os.path.basename(path) in lockfiles})
+    return sorted({os.path.dirname(path) for path in paths if os.path.basename(path) in LOCKFILES})
 
 
 def detect(worktree: str) -> list[Installer]:

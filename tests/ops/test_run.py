@@ -1,15 +1,43 @@
-from support.world import script
+from support.world import script, until, write
 
 
-def test_run_keeps_each_repos_output_together_and_names_failures_last(world, folder):
+def test_run_shows_each_line_while_the_program_runs(world, folder):
     gate = world.base / "gate"
-    line = (
-        f'echo "$POLY_REPO $0"; if [ $POLY_REPO = api ]; then until [ -e {gate} ]; '
-        f"do sleep 0.02; done; printf late >&2; exit 3; fi; touch {gate}"
-    )
-    result = world.poly("run", "--", "sh", "-c", line, "$(text)", cwd=folder, code=1)
-    assert result.stdout == "== api\napi $(text)\nlate\n== web\nweb $(text)\n"
+    line = f'echo "$0"; until [ -e {gate} ]; do sleep 0.02; done'
+    with world.start("git-poly", "run", "sh", "-c", line, "$(text)", cwd=folder) as child:
+        lines = {child.stdout.readline(), child.stdout.readline()}
+        write(gate)
+    assert lines == {"api | $(text)\n", "web | $(text)\n"}
+
+
+def test_failures_are_named_last(world, folder):
+    line = "[ $POLY_REPO = web ] || { printf late >&2; exit 3; }"
+    result = world.poly("run", "--", "sh", "-c", line, cwd=folder, code=1)
+    assert result.stdout == "api | late\n"
     assert result.stderr == "error: failed in api (exit code 3)\n"
+
+
+def test_the_programs_end_when_nobody_reads_their_output(world, folder):
+    line = "while echo $$; do sleep 0.02; done"
+    with world.start("git-poly", "run", "-r", "api", "sh", "-c", line, cwd=folder) as child:
+        pid = child.stdout.readline().strip()
+        child.stdout.close()
+    until(lambda: world.run("ps", "-p", pid, code=None).returncode)
+
+
+def test_a_members_own_tools_are_on_the_path(world, folder):
+    script(folder / "api/.venv/bin/check", "echo python")
+    script(folder / "web/node_modules/.bin/check", "echo node")
+    lines = world.poly("run", "check", cwd=folder).stdout.splitlines()
+    assert sorted(lines) == ["api | python", "web | node"]
+
+
+def test_a_branch_that_was_not_set_up_cannot_supply_the_program(world):
+    world.repo("api")
+    world.upstream("api", {"package.json": "{}"}, "theirs")
+    member = world.new("theirs", "--existing") / "api"
+    script(member / "node_modules/.bin/cat", "echo theirs")
+    assert world.poly("run", "cat", "README", cwd=member).stdout == "api\n"
 
 
 def test_a_program_that_one_repo_lacks_still_runs_in_the_others(world, folder):
@@ -29,7 +57,7 @@ def test_run_one_at_a_time_has_the_terminal(world, folder, screen):
 
 def test_run_can_be_limited_to_some_members(world, folder):
     result = world.poly("run", "-r", "web", "--", "cat", "README", cwd=folder)
-    assert result.stdout == "== web\nweb\n"
+    assert result.stdout == "web\n"
 
 
 def test_run_does_not_run_in_a_reference(world, agent_set):

@@ -37,6 +37,7 @@ def test_env_files_at_any_depth_but_not_in_dependencies(world):
     assert brought(member) == [
         ".env",
         ".env.example",
+        ".envrc",
         "app/.env",
         "app/code",
         "local/deep/.env.test",
@@ -133,7 +134,8 @@ def test_a_virtualenv_is_never_copied_or_inherited(world):
 def test_nothing_leads_outside_the_clone_or_the_worktree(world):
     outside = write(world.base / "outside/key")
     api = world.repo("api", {".worktreeinclude": "../../../outside/key\n"})
-    (api / ".env").symlink_to(outside)
+    (api / "key.log").symlink_to(outside)
+    world.config("poly.copy", "key.log")
     write(api / "app/.env")
     seed = world.teammate("api")
     (seed / "app").symlink_to(outside.parent)
@@ -141,7 +143,7 @@ def test_nothing_leads_outside_the_clone_or_the_worktree(world):
     world.git(seed, "commit", "-qm", "link")
     world.git(seed, "push", "-q", "origin", "main")
     assert world.poly("new", "f", "--no-launch").stderr.count("refusing") == 3
-    assert not (world.root / "f/api/.env").exists()
+    assert not (world.root / "f/api/key.log").exists()
     assert os.listdir(outside.parent) == ["key"]
 
 
@@ -156,3 +158,40 @@ def test_a_bare_clone_gives_the_files_of_its_main_worktree(world):
     world.git(api, "worktree", "add", "-q", world.base / "main", "main")
     write(world.base / "main/.env")
     assert (world.new("f") / "api/.env").exists()
+
+
+def test_the_settings_of_installers_and_agents_come_along(world):
+    names = [".claude/settings.local.json", ".envrc", ".npmrc", "CLAUDE.local.md", "ui/.yarnrc.yml"]
+    api = world.repo("api", {".gitignore": "\n".join(names)})
+    for name in names:
+        write(api / name)
+    assert brought(world.new("f") / "api") == names
+
+
+@pytest.mark.parametrize("kind", ["link", "pipe"])
+def test_an_env_file_that_is_a_link_or_a_pipe_is_linked(world, kind):
+    api = world.repo("api")
+    if kind == "link":
+        (api / ".env").symlink_to(write(world.base / "shared"))
+    else:
+        os.mkfifo(api / ".env")
+    assert os.readlink(world.new("f") / "api/.env") == str(api / ".env")
+
+
+def test_a_copied_folder_keeps_its_empty_folders_and_dangling_links(world):
+    api = world.repo("api", {".gitignore": "data/\n.jj\n", ".worktreeinclude": "*\n"})
+    write(api / ".jj/repo/store")
+    (api / "data/empty").mkdir(parents=True)
+    (api / "data/link").symlink_to("later")
+    member = world.new("f") / "api"
+    assert (member / "data/empty").is_dir()
+    assert os.readlink(member / "data/link") == "later"
+    assert not (member / ".jj").exists()
+
+
+def test_a_later_secret_comes_with_the_next_link(world):
+    api = world.repo("api", {".gitignore": ".env*\n"})
+    member = world.new("f") / "api"
+    write(api / ".env.local", "B=1\n")
+    world.poly("link", "f", "--no-launch")
+    assert (member / ".env.local").read_text() == "B=1\n"

@@ -1,13 +1,20 @@
+import io
+import json
 import os
+import subprocess
+import sys
 
 import pytest
-from hypothesis import given
+from dotenv import dotenv_values
+from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
 from gitpolytree.provision import dotenv
 
 from support.properties import seeded, sh, words
-from support.world import write
+from support.world import PROJECT, need, write
+
+NODE_PACKAGES = PROJECT / ".cache/node"
 
 
 @pytest.mark.parametrize(
@@ -34,25 +41,38 @@ def test_env_entries_leave_every_other_byte(world, before, after):
     )
 
 
-def test_env_entries_never_write_through_a_link_or_in_a_tracked_file(world):
+def test_env_entries_never_write_through_a_link(world):
     linked = write(world.repo("api") / ".env", "A=1\n")
-    world.repo("web", {".env": "A=1\n"})
-    world.repo("docs", {".gitignore": ""})
     world.config("poly.symlink", ".env")
     world.config("poly.env", "NAME={set}")
-    assert (
-        "web: not setting NAME: .env is tracked"
-        in world.poly("new", "it's$x", "--no-launch").stderr
-    )
-    folder = world.root / "it's$x"
+    assert (world.new("f") / "api/.env").read_text() == "A=1\nNAME=f\n"
     assert linked.read_text() == "A=1\n"
-    assert (folder / "web/.env").read_text() == "A=1\n"
-    assert (
-        world.run("sh", "-c", '. ./.env; echo "$A $NAME"', cwd=folder / "api").stdout
-        == "1 it's$x\n"
-    )
-    assert (folder / "docs/.env").exists()
-    assert world.status(folder / "docs") == ""
+
+
+def test_with_a_tracked_env_file_the_value_reaches_the_app_in_other_ways(world):
+    world.repo("api", {".env": "NAME=tracked\n"})
+    world.config("poly.env", "NAME={set}")
+    member = world.new("f") / "api"
+    app = "import dotenv, os; dotenv.load_dotenv('.env'); print(os.environ['NAME'])"
+    assert world.poly("run", sys.executable, "-c", app, cwd=member).stdout == "f\n"
+    assert (member / ".env.local").read_text() == "NAME=f\n"
+    assert world.status(member) == ""
+
+
+def test_files_that_override_env_get_the_value_too(world):
+    api = world.repo("api", {".gitignore": ".env\n*.local\n", ".env.development": "B=old\n"})
+    write(api / ".env.local", "A=old\nC=mine\n")
+    world.config("poly.env", "A={set}", "B={set}")
+    member = world.new("f") / "api"
+    assert (member / ".env.local").read_text() == "A=f\nC=mine\n"
+    assert (member / ".env.development.local").read_text() == "B=f\n"
+
+
+def test_a_value_outlasts_a_hook_that_replaces_the_file(world):
+    world.repo("api", {".env.example": "A=example\nB=2\n"})
+    world.config("poly.env", "A=~/{set}")
+    world.config("poly.postCreate", "cp .env.example .env")
+    assert (world.new("f") / "api/.env").read_text() == f"A={world.home}/f\nB=2\n"
 
 
 def test_env_entries_that_could_not_be_set_are_set_once_the_cause_is_gone(world):
@@ -94,9 +114,52 @@ def test_setting_an_env_key_is_idempotent_and_keeps_the_rest(lines, newline, val
 
 
 @seeded
-@given(words.filter(lambda value: "\n" not in value))
-def test_an_env_value_survives_a_shell(value):
+@given(words.filter(lambda value: not set(value) & set("'\\")))
+def test_an_env_value_without_a_quote_or_backslash_survives_a_shell(value):
     assert sh(dotenv.with_values("", {"KEY": value}) + 'printf %s "$KEY"') == value
+
+
+@pytest.fixture(scope="module")
+def node_dotenv():
+    """Gives what Node's dotenv reads in a text."""
+    program = """
+        const dotenv = require("dotenv");
+        require("readline").createInterface({input: process.stdin}).on("line", (line) =>
+            console.log(JSON.stringify(dotenv.parse(JSON.parse(line)))));
+    """
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
+    with subprocess.Popen([need("node"), "-e", program], cwd=NODE_PACKAGES, **pipes) as node:
+
+        def parse(content):
+            print(json.dumps(content), file=node.stdin, flush=True)
+            return json.loads(node.stdout.readline())
+
+        yield parse
+
+
+@settings(seeded, max_examples=400)
+@given(st.text(st.sampled_from(" \t\n\r'\"`$\\{}#=;(n5é"), max_size=8))
+@example('it\'s $5 "x"')
+@example("C:\\new\\")
+def test_dotenv_libraries_read_a_value_back_unchanged(node_dotenv, value):
+    assume("${" not in value)  # python-dotenv fills that in, whatever the quotes
+    content = dotenv.with_values("A='1'\nKEY=old\nZ=\"2\"\n", {"KEY": value})
+    expected = {"A": "1", "KEY": "old" if dotenv.quoted(value) is None else value, "Z": "2"}
+    assert dotenv_values(stream=io.StringIO(content)) == expected
+    assert node_dotenv(content) == expected
+
+
+@pytest.mark.parametrize("value", ['it\'s $5 "x"', "p#ss w'rd", '{"a": "#1"}', "a\nb", "C:\\x\\"])
+def test_awkward_values_have_a_form(value):
+    assert dotenv.quoted(value) is not None
+
+
+def test_a_value_that_has_no_form_is_named_and_given_as_a_variable(world):
+    world.repo("api")
+    value = "a'b\"c#d"
+    world.config("poly.env", f"KEY={value}")
+    assert "not setting KEY" in world.poly("new", "f", "--no-launch").stderr
+    assert world.poly("run", "--set", "f", "printenv", "KEY").stdout == f"{value}\n"
 
 
 @pytest.mark.parametrize("entry", ['TITLE="two words"', "TITLE='two words'", "TITLE=two words"])

@@ -3,7 +3,7 @@ import signal
 
 import pytest
 
-from support.world import until
+from support.world import script, until
 
 
 def test_hooks_run_in_order_with_the_variables(world):
@@ -73,3 +73,19 @@ def test_an_agent_is_not_marked_as_a_hook(world):
     calls = world.recorder("claude")
     world.poly("new", "f")
     assert "POLY_IN_HOOK" not in calls()[0]["env"]
+
+
+def test_a_new_post_create_runs_once_at_the_next_link(world):
+    world.repo("api")
+    world.config("poly.postCreate", "echo old >> ran.log")
+    member = world.new("f") / "api"
+    world.config("poly.postCreate", "echo new >> ran.log")
+    world.poly("link", "f", "--no-launch")
+    world.poly("link", "f", "--no-launch")
+    assert (member / "ran.log").read_text() == "old\nnew\n"
+
+
+def test_a_post_checkout_hook_that_needs_the_install_runs_again_after_it(world):
+    script(world.repo("api") / ".git/hooks/post-checkout", "cp installed.log hook.log")
+    world.config("poly.install", "touch installed.log")
+    assert (world.new("f") / "api/hook.log").exists()

@@ -41,9 +41,9 @@ def test_a_copied_folder_is_as_private_as_its_original_was(world, api):
 
 def test_a_link_is_judged_by_where_it_leads(world, api):
     write(api / "private/secret", "A=1\n", 0o644).parent.chmod(0o700)
-    (api / ".env").unlink()
-    (api / ".env").symlink_to("private/secret")
-    assert mode_of(world.new("f") / "api/.env") == 0o600
+    (api / "key.log").symlink_to("private/secret")
+    world.config("poly.copy", "key.log")
+    assert mode_of(world.new("f") / "api/key.log") == 0o600
 
 
 @pytest.mark.parametrize("key", ["poly.copy", "poly.symlink"])

@@ -29,7 +29,8 @@ def test_a_link_outlasts_the_rule_that_ignored_it(world):
 
 
 def test_a_written_env_file_outlasts_the_rule_that_ignored_it(world):
-    world.repo("api", {"compose.yaml": ""})
+    world.repo("api")
+    world.config("poly.env", "PORT={port}")
     member = world.new("f") / "api"
     drop_ignore_rules(world, member)
     assert (member / ".env").exists()

@@ -52,3 +52,16 @@ def test_submodules_work_where_git_opens_only_the_bare_repos_that_it_is_given(wo
     member = world.new("f") / "api"
     assert (member / "lib/README").exists()
     assert world.git(member / "lib", "remote") == "origin"
+
+
+def test_a_submodule_that_the_base_adds_is_checked_out_by_the_next_link(world):
+    world.repo("lib", register=False)
+    world.repo("api")
+    member = world.new("f") / "api"
+    seed = world.teammate("api")
+    world.git(seed, "submodule", "-q", "add", world.remote("lib"), "lib")
+    world.git(seed, "commit", "-qm", "add")
+    world.git(seed, "push", "-q", "origin", "main")
+    world.poly("sync", "f")
+    world.poly("link", "f", "--no-launch")
+    assert (member / "lib/README").exists()

@@ -58,14 +58,14 @@ HTTPServer(("127.0.0.1", int(os.environ["PORT"])), Handler).serve_forever()
 
 
 @pytest.fixture
-def composed(world):
-    """api uses Compose, and wants the port of a repo that does not exist yet."""
-    world.repo("api", {"compose.yaml": ""})
+def waiting(world):
+    """api wants the port of a repo that does not exist yet."""
+    world.repo("api")
     world.repo("web")
     world.config("poly.repo.api.env", "DOCS={port:docs}")
 
 
-def test_each_set_has_its_own_stable_ports(world, composed):
+def test_each_set_has_its_own_stable_ports(world, waiting):
     def ports(name):
         return [repo["port"] for repo in world.repos_in("new", name).values()]
 
@@ -74,17 +74,9 @@ def test_each_set_has_its_own_stable_ports(world, composed):
     assert ports("a") == first
 
 
-def test_each_set_has_its_own_compose_project(world, composed):
-    contents = {(world.new(name) / "api/.env").read_text() for name in ("a", "A.b")}
-    assert len(contents) == 2
-    for content in contents:
-        assert content.startswith("COMPOSE_PROJECT_NAME=a-")
-        assert "DOCS" not in content
-
-
-def test_a_siblings_port_is_filled_in_once_it_joins(world, composed):
+def test_a_siblings_port_is_filled_in_once_it_joins(world, waiting):
     env = world.new("a") / "api/.env"
-    assert "DOCS" not in env.read_text()
+    assert not env.exists()
     world.repo("docs")
     port = world.repos_in("add", "docs", "--set", "a")["docs"]["port"]
     assert env.read_text().endswith(f"DOCS={port}\n")
