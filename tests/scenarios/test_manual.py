@@ -29,6 +29,11 @@ def test_every_command_and_topic_has_its_page():
     assert {page.stem for page in PAGES} == PROGRAMS | {f"git-poly-{topic}" for topic in TOPICS}
 
 
+def test_every_command_has_an_example():
+    pages = [page for page in PAGES if page.stem in PROGRAMS]
+    assert [page.name for page in pages if not manual.examples(page)] == []
+
+
 def test_every_command_has_its_module():
     modules = (PROJECT / "gitpolytree/cli/commands").glob("[!_]*.py")
     assert {path.stem for path in modules} == set(COMMANDS)
@@ -59,7 +64,7 @@ def test_man_has_no_warnings_and_the_pages_fit(world):
 
 @linux_only
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if page.stem != "git-poly-speed"], ids=lambda page: page.stem
+    "page", [page for page in PAGES if manual.examples(page)], ids=lambda page: page.stem
 )
 def test_the_examples_work(world, page):
     """Each page starts in the set `checkout`, which has a commit in api."""
@@ -75,7 +80,6 @@ def test_the_examples_work(world, page):
         member = world.new("checkout", "-r", "api", "-r", "web") / "api"
         world.commit(member, {"cart": "1"})
         commands = manual.examples(page)
-        assert commands
         world.run("bash", "-exo", "pipefail", "-c", "\n".join(commands), cwd=member)
     finally:
         forge.close()

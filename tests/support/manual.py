@@ -90,9 +90,9 @@ def fresh(path):
     return REGION.sub(lambda found: found[1] + regions[found[2]] + found[3], path.read_text())
 
 
-def examples(path):
-    """The commands under EXAMPLES."""
-    section = path.read_text().partition(".SH EXAMPLES\n")[2].partition("\n.SH ")[0]
+def examples(path, heading="EXAMPLES"):
+    """The commands under that heading."""
+    section = path.read_text().partition(f".SH {heading}\n")[2].partition("\n.SH ")[0]
     for escaped, plain in ((r"\-", "-"), (r"\(aq", "'"), (r"\(ti", "~"), (r"\e", "\\")):
         section = section.replace(escaped, plain)
     return [line[2:] for line in section.splitlines() if line.startswith("$ ")]
