@@ -115,10 +115,12 @@ def refuse_empty(name: str, value: object) -> None:
         raise UsageError(f"the value of {name} is empty", "give it a value, or leave it out")
 
 
-def nearest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
+def nearest(word: str, known: Iterable[str], cutoff: float = 0.65) -> str | None:
     """The known name that the word is most likely a misspelling of."""
-    by_folded_name = {name.casefold(): name for name in known}
-    close = difflib.get_close_matches(word.casefold(), by_folded_name, n=1, cutoff=cutoff)
+    # The dashes that all options share would make any two of them look alike.
+    by_folded_name = {name.casefold().lstrip("-"): name for name in known}
+    folded = word.casefold().lstrip("-")
+    close = difflib.get_close_matches(folded, by_folded_name, n=1, cutoff=cutoff)
     return by_folded_name[close[0]] if close else None
 
 

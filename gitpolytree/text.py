@@ -4,6 +4,8 @@ import re
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
 
+_TERMINAL_CODE = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(\x07|\x1b\\)|[()].)")
+
 
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
@@ -29,7 +31,7 @@ def indented(lines: Sequence[str], most: int = 20) -> str:
 
 def tail(output: str, lines: int = 12) -> str:
     """The end of a program's output, indented to stand under a message."""
-    last_lines = output.strip().splitlines()[-lines:]
+    last_lines = _TERMINAL_CODE.sub("", output).strip().splitlines()[-lines:]
     return indented([line for line in last_lines if line.strip()], most=lines)
 
 

@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+import time
 from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
@@ -43,22 +44,42 @@ def pick_repos(console: Console, found: list[Repo]) -> list[Repo]:
     return _ask("Which repos?", [visible(repo.name) for repo in found], found, several=True)
 
 
-def pick_sets(ctx: Context, console: Console, question: str, *, several: bool) -> list[Record]:
-    """The set that the user stands in. Outside any, they choose."""
+def pick_set_to_enter(ctx: Context, console: Console) -> Record:
+    """The set that the user stands in. Outside any, they choose by what each is about."""
     if not console.interactive or lookup.current(ctx):
-        return [lookup.find(ctx, None)]
+        return lookup.find(ctx, None)
+    records = _most_recent_first(ctx)
+    rows = []
+    for record in records:
+        age = text.age(time.time() - last_used(record))
+        members = text.listing((member.name for member in record.members), 3)
+        rows.append([record.name, age, members, " ".join((record.prompt or "").split())])
+    return _ask("Start an agent in which set?", _titles(rows), records, several=False)[0]
+
+
+def _most_recent_first(ctx: Context) -> list[Record]:
     records = sorted(lookup.every_set(ctx).records, key=last_used, reverse=True)
     if not records:
         raise NotFoundError("there are no sets yet", "make one: git poly new NAME")
+    return records
 
+
+def _titles(rows: Sequence[Sequence[str]]) -> list[str]:
+    room = (os.get_terminal_size(2).columns or 80) - _POINTER_WIDTH
+    return [shortened(line, room) for line in columns(rows)]
+
+
+def pick_sets(ctx: Context, console: Console, question: str, *, several: bool) -> list[Record]:
+    """The set that the user stands in. Outside any, they choose by what removing would lose."""
+    if not console.interactive or lookup.current(ctx):
+        return [lookup.find(ctx, None)]
+    records = _most_recent_first(ctx)
     pulls = _pull_requests(ctx, records)
     rows = []
     with console.step("sets", "checking for work"):
         for record in records:
             rows.append([record.name, _safety(ctx, record), ", ".join(pulls.get(record.name, []))])
-    room = (os.get_terminal_size(2).columns or 80) - _POINTER_WIDTH
-    titles = [shortened(line, room) for line in columns(rows)]
-    return _ask(question, titles, records, several=several)
+    return _ask(question, _titles(rows), records, several=several)
 
 
 def _ask(

@@ -10,10 +10,14 @@ PLACEHOLDER_PREFIX = "poly/"
 
 _KEY = f"includeIf.onbranch:{PLACEHOLDER_PREFIX}**.path"
 _FILE = "poly-placeholder.config"
-_CONTENT = """\
+_ADVICE = "hint: name this branch before you push it: git poly rename NEW"
+# Git sends each push to a remote helper of this name, and the alias stands in for that.
+_CONTENT = f"""\
 # Written by git poly: a placeholder branch is not pushed until it has a name.
-[url "name-this-branch-first-with-git-poly-rename::"]
+[url "name-this-branch-first::"]
 \tpushInsteadOf = ""
+[alias]
+\tremote-name-this-branch-first = "!echo '{_ADVICE}' >&2; read -r request; false"
 """
 
 

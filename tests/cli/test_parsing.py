@@ -58,3 +58,7 @@ def test_a_set_is_named_by_an_argument_or_by_an_option(world, folder, args):
 @pytest.mark.parametrize("args", [("f", "--set", "g"), ("--set", "g", "f")])
 def test_a_set_cannot_be_named_both_ways(world, args):
     assert "named twice" in world.poly("paths", *args, code=2).stderr
+
+
+def test_no_option_is_suggested_for_one_that_is_nothing_like_it(world):
+    assert "did you mean" not in world.poly("status", "--onto", "x", code=2).stderr
