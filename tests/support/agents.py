@@ -1,5 +1,7 @@
 """Stand-ins for agents, and what they were started with."""
 
+import time
+
 
 def launched(world, agent, *args):
     calls = world.recorder(agent)
@@ -16,3 +18,25 @@ def move_root(world, name):
 def conversations(world, folder):
     """Where Claude Code keeps the conversations held in that folder."""
     return world.home / ".claude/projects" / "".join(c if c.isalnum() else "-" for c in str(folder))
+
+
+def trust_our_hooks(terminal):
+    """Answer the question that the real Codex asks once."""
+    terminal.wait("Hooks need review")
+    time.sleep(1)  # it drops keys that come at once
+    terminal.keys("2")
+    time.sleep(0.5)
+    if "Hooks need review" in terminal.text():
+        terminal.keys("Enter")
+
+
+def states(world, name="f"):
+    """What `list` says of the set's agents."""
+    (found,) = (each for each in world.json("list")["sets"] if each["name"] == name)
+    return [agent["state"] for agent in found["agents"]]
+
+
+def checkpoint_reasons(world):
+    """Those of the set `f`, newest first."""
+    (found,) = world.json("undo", "f", "--list")["sets"]
+    return [checkpoint["reason"] for checkpoint in found["checkpoints"]]

@@ -3,21 +3,32 @@
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import NamedTuple
 
 REPLY = "model-says-done"
 USAGE = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
 
 
+class OurTool(NamedTuple):
+    """A call of a tool of `git poly mcp`."""
+
+    name: str
+    arguments: dict
+
+
 class Model:
     def __init__(self):
         self.requests = []
-        self.commands = []  # shell commands to ask for, one a turn
+        self.commands = []  # shell commands or OurTools to ask for, one a turn
+        self.may_answer = threading.Event()  # clear it to keep the agent waiting for the model
+        self.may_answer.set()
         model = self
 
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
                 body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
                 model.requests.append(body)
+                model.may_answer.wait(60)
                 answer = model.answer(self.path, body)
                 streams = isinstance(answer, list)
                 events = (
@@ -46,9 +57,14 @@ class Model:
             self.requests, ensure_ascii=False
         )
 
-    def take_command(self, body, tool):
-        offered = f'"name": "{tool}"' in json.dumps(body.get("tools"))
-        return self.commands.pop(0) if offered and self.commands else None
+    def take_call(self, body, shell_tool, command_field, our_prefix):
+        """The next tool's name and arguments. A request without a shell tool is only for a title."""
+        if not self.commands or f'"name": "{shell_tool}"' not in json.dumps(body.get("tools")):
+            return None
+        step = self.commands.pop(0)
+        if isinstance(step, OurTool):
+            return our_prefix + step.name, step.arguments
+        return shell_tool, {command_field: step}
 
     def answer(self, path, body):
         if "count_tokens" in path or "countTokens" in path:
@@ -58,27 +74,36 @@ class Model:
         if "/responses" in path:
             return self.responses(body)
         if "chat/completions" in path:
-            choice = {
-                "index": 0,
-                "finish_reason": "stop",
-                "delta" if body.get("stream") else "message": {
-                    "role": "assistant",
-                    "content": REPLY,
-                },
-            }
-            completion = {
-                "id": "c",
-                "model": "m",
-                "choices": [choice],
-                "usage": {"prompt_tokens": 1, "completion_tokens": 1},
-            }
-            return [completion] if body.get("stream") else completion
+            return self.chat(body)
         candidate = {
             "candidates": [
                 {"content": {"role": "model", "parts": [{"text": REPLY}]}, "finishReason": "STOP"}
             ]
         }
         return [candidate] if "stream" in path else candidate
+
+    def chat(self, body):
+        message = {"role": "assistant", "content": REPLY}
+        our_prefix = "poly_" if "poly_status" in json.dumps(body.get("tools")) else "poly-"
+        if call := self.take_call(body, "bash", "command", our_prefix):
+            name, arguments = call
+            if name == "bash":
+                arguments |= {"description": "a step"}
+            function = {"name": name, "arguments": json.dumps(arguments)}
+            tool_call = {"index": 0, "id": f"c{len(self.requests)}", "type": "function"}
+            message = {"role": "assistant", "tool_calls": [tool_call | {"function": function}]}
+        choice = {
+            "index": 0,
+            "finish_reason": "tool_calls" if call else "stop",
+            "delta" if body.get("stream") else "message": message,
+        }
+        completion = {
+            "id": "c",
+            "model": "m",
+            "choices": [choice],
+            "usage": {"prompt_tokens": 1, "completion_tokens": 1},
+        }
+        return [completion] if body.get("stream") else completion
 
     def anthropic(self, body):
         message = {
@@ -95,14 +120,14 @@ class Model:
                 "stop_reason": "end_turn",
             }
         block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": REPLY}
-        if command := self.take_command(body, "Bash"):
+        if call := self.take_call(body, "Bash", "command", "mcp__poly__"):
             block = {
                 "type": "tool_use",
                 "id": f"t{len(self.requests)}",
-                "name": "Bash",
+                "name": call[0],
                 "input": {},
             }
-            delta = {"type": "input_json_delta", "partial_json": json.dumps({"command": command})}
+            delta = {"type": "input_json_delta", "partial_json": json.dumps(call[1])}
         return [
             {"type": "message_start", "message": message},
             {"type": "content_block_start", "index": 0, "content_block": block},
@@ -110,7 +135,7 @@ class Model:
             {"type": "content_block_stop", "index": 0},
             {
                 "type": "message_delta",
-                "delta": {"stop_reason": "tool_use" if command else "end_turn"},
+                "delta": {"stop_reason": "tool_use" if call else "end_turn"},
                 "usage": USAGE,
             },
             {"type": "message_stop"},
@@ -122,13 +147,15 @@ class Model:
             "role": "assistant",
             "content": [{"type": "output_text", "text": REPLY}],
         }
-        if command := self.take_command(body, "exec_command"):
+        if call := self.take_call(body, "exec_command", "cmd", ""):
             item = {
                 "type": "function_call",
                 "call_id": f"c{len(self.requests)}",
-                "name": "exec_command",
-                "arguments": json.dumps({"cmd": command}),
+                "name": call[0],
+                "arguments": json.dumps(call[1]),
             }
+            if call[0] != "exec_command":
+                item["namespace"] = "mcp__poly"
         return [
             {"type": "response.created", "response": {"id": "r"}},
             {"type": "response.output_item.done", "item": item},

@@ -14,7 +14,8 @@ def awkward_set(world):
 
 
 def assert_arrived(call, folder):
-    assert call["argv"] == [f"--add-dir={folder}/web", "-p", "a;", "--", f"{AWKWARD} "]
+    assert call["argv"][0] == f"--add-dir={folder}/web"
+    assert call["argv"][-4:] == ["-p", "a;", "--", f"{AWKWARD} "]
     assert call["cwd"] == str(folder / "api")
     assert call["env"]["MINE"] == AWKWARD
 
