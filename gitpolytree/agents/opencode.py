@@ -5,7 +5,7 @@ import os
 from typing import Any
 from urllib.parse import quote
 
-from gitpolytree.agents import sibling_scripts
+from gitpolytree.agents import opencode_sessions, sibling_scripts
 from gitpolytree.agents.base import Additions, Agent, AgentInput, Login, Server
 from gitpolytree.errors import UsageError
 
@@ -101,6 +101,7 @@ AGENT = Agent(
     resume=("-c",),
     fork=("-c", "--fork"),
     additions=_additions,
+    copy_conversation=opencode_sessions.copy_last,
     reports=True,
     host_reads=("AGENTS.md", "CLAUDE.md"),
     runs_sibling_servers=True,

@@ -140,6 +140,8 @@ def _teammates(ctx: Context, record: Record) -> list[Record]:
 def _conversation_args(record: Record, agent: Agent, options: LaunchOptions) -> list[str]:
     """The arguments that resume or fork a conversation. For a new one there are none."""
     folder = options.fork_from
+    if folder and agent.copy_conversation:
+        return []  # they are known once the copy has been made
     fork_from = agent.fork_from
     if options.headless and agent.headless_fork_from and (options.fork or folder):
         folder = folder or host_of(record, options.host).path
@@ -147,16 +149,19 @@ def _conversation_args(record: Record, agent: Agent, options: LaunchOptions) -> 
     if folder:
         if args := fork_from(folder):
             return args
-        folder = files.shorten(folder)
-        raise NotFoundError(
-            f"{agent.name} has no conversation in {folder} that can be carried over",
-            "leave out --fork; only claude and codex can fork into another folder",
-        )
+        raise no_conversation(agent, folder)
     if options.fork:
         return _required(agent, "fork", agent.fork)
     if options.resume:
         return _required(agent, "resume", agent.resume)
     return []
+
+
+def no_conversation(agent: Agent, folder: str) -> NotFoundError:
+    return NotFoundError(
+        f"{agent.name} has no conversation in {files.shorten(folder)} that can be carried over",
+        "leave out --fork; only claude, codex and opencode can fork into another folder",
+    )
 
 
 def _required(agent: Agent, key: str, args: tuple[str, ...]) -> list[str]:

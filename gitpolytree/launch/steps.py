@@ -3,9 +3,11 @@
 import os
 from contextlib import suppress
 
-from gitpolytree import files
-from gitpolytree.errors import EXPECTED, InterruptError, PolyError, explain
-from gitpolytree.launch import preparing, reporting
+from gitpolytree import files, text
+from gitpolytree.agents.base import Agent
+from gitpolytree.config.keys import Sandbox
+from gitpolytree.errors import EXPECTED, InterruptError, PolyError, RefusedError, explain
+from gitpolytree.launch import plan, preparing, reporting, sandbox_choice
 from gitpolytree.launch.options import LaunchOptions
 from gitpolytree.launch.plan import LaunchPlan
 from gitpolytree.sets import lookup, running_agents
@@ -42,6 +44,23 @@ def write_files(ctx: Context, record: Record, planned: LaunchPlan) -> None:
     os.makedirs(record.paths.generated, exist_ok=True)  # Codex knows the set's folder by this one
     for path, content in planned.files.items():
         files.write_if_changed(path, content)
+
+
+def copy_conversation(
+    ctx: Context, record: Record, options: LaunchOptions, agent: Agent
+) -> tuple[LaunchOptions, Agent]:
+    """For an agent that cannot fork into another folder. The launch then resumes the copy."""
+    if not (options.fork_from and agent.copy_conversation):
+        return options, agent
+    host = plan.host_of(record, options.host)
+    if host.untrusted or sandbox_choice.kind_for(ctx, record, options.sandbox) is not Sandbox.NONE:
+        message = f"{agent.name} cannot fork into a sandbox, or into code from a fork"
+        raise RefusedError(message, f"start afresh: {text.command('link', record.name)}")
+    args = agent.copy_conversation(agent.cmd, options.fork_from, host.path)
+    if not args:
+        raise plan.no_conversation(agent, options.fork_from)
+    resuming = options._replace(resume=True, fork=False, fork_from=None)
+    return resuming, agent._replace(resume=tuple(args))
 
 
 def run_pre_launch_hooks(ctx: Context, record: Record, options: LaunchOptions) -> None:

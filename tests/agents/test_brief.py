@@ -56,3 +56,21 @@ def test_a_host_outside_the_sets_folder_gets_the_brief_by_a_flag(world, agent, c
     for clone in world.pair():
         world.git(clone, "worktree", "add", "-q", "-b", "f", world.home / "by-hand" / clone.name)
     assert any(word.startswith(carrier) for word in launched(world, agent)["argv"])
+
+
+def test_the_brief_names_the_teammates(world):
+    world.repo("api")
+    folder = world.new("f", "--team", "t")
+    world.new("g", "--team", "t")
+    launched(world, "claude")
+    assert "- `g`, on branch `g` in api" in (folder / ".claude/rules/poly.md").read_text()
+
+
+def test_a_long_file_is_cut_short_and_a_short_one_stays_whole(world, agent_set):
+    write(agent_set / "web/AGENTS.md", "long rule\n" * 50_000)
+    write(agent_set / "docs/AGENTS.md", "short rule")
+    launched(world, "claude")
+    brief = (agent_set / ".claude/rules/poly.md").read_text()
+    assert len(brief) <= 30_000
+    assert f"Read all of `{agent_set}/web/AGENTS.md`" in brief
+    assert brief.endswith("short rule\n")

@@ -2,12 +2,8 @@
 
 import pytest
 
+from support.agents import checkpoint_reasons
 from support.world import script, write
-
-
-def checkpoint_reasons(world):
-    (found,) = world.json("undo", "f", "--list")["sets"]
-    return [checkpoint["reason"] for checkpoint in found["checkpoints"]]
 
 
 def test_undo_brings_back_what_an_agent_destroyed(world, folder):

@@ -1,6 +1,7 @@
 import os
 import tempfile
 
+from support.agents import puppet
 from support.world import until, write
 
 
@@ -33,3 +34,15 @@ def test_a_team_is_launched_listed_and_removed_together(world):
         == "one  removed  clean\ntwo  kept     api: 1 untracked (draft)\n"
     )
     assert sorted(os.listdir(world.root)) == [".poly", "outsider", "two"]
+
+
+def test_two_windows_that_were_opened_together_start_one_agent(world):
+    world.repo("api")
+    world.new("f", "--team", "t")
+    calls = world.recorder("claude")
+    opened = world.recorder("late-terminal")  # its window has yet to run the command
+    world.poly("link", "--team", "t", "--terminal", "late-terminal {cmd}")
+    until(opened)
+    with puppet(world):
+        assert "already running" in world.run(*opened()[0]["argv"]).stderr
+    assert not calls()

@@ -1,5 +1,6 @@
 import pytest
 
+from support.agents import launched, puppet
 from support.world import write
 
 
@@ -76,3 +77,32 @@ def test_print_gives_a_line_for_each_set_of_a_team(world):
     folders = [world.new(name, "--team", "t") for name in ("one", "two")]
     lines = world.poly("link", "--team", "t", "--print").stdout.splitlines()
     assert [line.split()[1] for line in lines] == [f"{folder}/api" for folder in folders]
+
+
+def test_a_second_agent_starts_with_a_warning(world, folder):
+    calls = world.recorder("claude")
+    with puppet(world):
+        assert "sh is already running on f" in world.poly("link", "f").stderr
+    assert len(calls()) == 1
+
+
+def test_another_member_stands_in_for_a_host_that_was_taken_out(world, folder):
+    world.poly("rm", "f", "-r", "api", "-y")
+    assert launched(world, "claude")["cwd"] == str(folder / "web")
+
+
+def test_an_agent_that_cannot_be_given_the_siblings_is_not_said_to_have_them(world, folder):
+    world.config("poly.agent.acme.cmd", "true")
+    said = world.poly("link", "f", "--agent", "acme").stderr
+    assert "with web" not in said
+    assert "poly.agent.acme.attach is not set" in said
+
+
+def test_no_launch_installs_what_is_due_and_needs_no_agent(world, folder):
+    world.config("poly.install", "touch ~/installed")
+    world.poly("link", "f", "--no-launch")
+    assert (world.home / "installed").exists()
+
+
+def test_an_option_for_the_agent_is_an_error_with_no_launch(world):
+    assert "--resume has no effect" in world.poly("link", "--no-launch", "--resume", code=2).stderr

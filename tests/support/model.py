@@ -58,7 +58,7 @@ class Model:
         )
 
     def take_call(self, body, shell_tool, command_field, our_prefix):
-        """The next tool's name and arguments. A request without a shell tool is only for a title."""
+        """The next tool and its arguments. A request without a shell tool is only for a title."""
         if not self.commands or f'"name": "{shell_tool}"' not in json.dumps(body.get("tools")):
             return None
         step = self.commands.pop(0)
