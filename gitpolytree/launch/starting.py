@@ -10,7 +10,7 @@ from typing import NoReturn
 from gitpolytree import files, process
 from gitpolytree.agents import hooks
 from gitpolytree.config.keys import Sandbox
-from gitpolytree.launch import jumping, plan, shell, steps, windows
+from gitpolytree.launch import jumping, plan, sandbox_choice, shell, steps, windows
 from gitpolytree.launch.options import LaunchOptions
 from gitpolytree.launch.plan import LaunchPlan
 from gitpolytree.launch.sandbox_session import SandboxSession
@@ -48,6 +48,7 @@ def start(ctx: Context, record: Record, options: LaunchOptions, send_shell_to: S
         ctx.events.note(f"another agent is already running on {record.name}")
         return 0
 
+    record = sandbox_choice.remember(ctx, record, options.sandbox)
     folder = planned.launch.cwd
     steps.write_files(ctx, record, planned)
     shell_follows = not options.headless and send_shell_to(folder)

@@ -61,7 +61,7 @@ def _stop(ctx: Context, record: Record, *, dry_run: bool) -> Stopped:
     # Agents go first, or one could start a server again.
     agents = attempt(lambda: stopping.stop_agents(record, dry_run=dry_run))
     served = attempt(lambda: servers.stop(record, dry_run=dry_run))
-    containers = attempt(lambda: None if dry_run else sandbox_session.remove_containers(record))
+    containers = attempt(lambda: sandbox_session.remove_containers(record, dry_run=dry_run))
     if containers and not dry_run:
         attempt(lambda: collect.bring_back_commits(ctx, record))
     return Stopped(record, agents, served, containers, errors)
