@@ -12,6 +12,7 @@ from gitpolytree.git import layout
 from gitpolytree.launch import offers, sandbox_choice, summary
 from gitpolytree.launch.options import LaunchOptions
 from gitpolytree.process import Launch
+from gitpolytree.provision import compose
 from gitpolytree.sandboxes.base import SUGGESTED_KIND
 from gitpolytree.sets import lookup, running_agents
 from gitpolytree.sets.context import Context
@@ -121,7 +122,7 @@ def make(
         hooks.HOST_DIR: host.path,
     }
     return LaunchPlan(
-        launch=launch._replace(env={**launch.env, **for_hooks}),
+        launch=launch._replace(env={**compose.for_agents(record), **launch.env, **for_hooks}),
         files=additions.files,
         agent=agent,
         sandbox=sandbox,
