@@ -14,7 +14,7 @@ from gitpolytree.provision.installers import Language
 from gitpolytree.provision.wiring import lockfiles, manifests, node_peers
 from gitpolytree.provision.wiring.packages import Package, table
 from gitpolytree.provision.wiring.work import Work
-from gitpolytree.sets import dependency_folders, wires
+from gitpolytree.sets import dependency_folders, install_times, wires
 from gitpolytree.sets.model import Member
 from gitpolytree.sets.wires import Build
 
@@ -108,7 +108,8 @@ def _run(work: Work, member: Member, step: Step, last: Build | None) -> Build:
     try:
         # pnpm would otherwise see our links, and install again before it runs a script.
         argv = ["sh", "-c", step.command]
-        work.run(member, "build", argv, folder, pnpm_config_verify_deps_before_run="false")
+        with install_times.recording(work.record.paths.member(member.name)):  # for its caches
+            work.run(member, "build", argv, folder, pnpm_config_verify_deps_before_run="false")
     finally:
         after = _stamps(member, folder)
         written = {path: stamp for path, stamp in after.items() if before.get(path) != stamp}

@@ -7,7 +7,7 @@ import re
 from os.path import join, relpath
 from typing import NamedTuple
 
-from gitpolytree.git import commits, refs, trees
+from gitpolytree.git import commits, reflog, refs, trees
 from gitpolytree.provision.installers import Language
 from gitpolytree.provision.wiring import lockfiles, manifests, matching, ranges
 from gitpolytree.provision.wiring.lockfiles import Locked
@@ -63,21 +63,38 @@ def old_pins(record: Record, member: Member) -> list[OldPin]:
     return list(dict.fromkeys(found))
 
 
-def _start_of_work(library: Package) -> str | None:
-    """Where the set's work on the library starts, if it has changed this package."""
+class _Change(NamedTuple):
+    """The set's work on a library."""
+
+    start: str
+    tip: str
+
+
+def _change_to(library: Package) -> _Change | None:
+    """Once the work has landed, a sync leaves no commit of its own. The reflog still has them."""
     member = library.member
-    start = commits.merge_base(member.git, member.base_commit or member.first_commit, "HEAD")
-    return start if start and _has_changed_since(library, start) else None
+    base = member.base_commit or member.first_commit
+    tip = refs.commit_of(member.git, "HEAD")
+    start = commits.merge_base(member.git, base, "HEAD")
+    if start == tip:
+        moves = reflog.read(member.clone_git, f"refs/heads/{member.branch}")
+        made = [move.new for move in moves if move.message.startswith("commit")]
+        tip = made[-1] if made else None
+        start = commits.merge_base(member.git, member.first_commit, tip) if tip else None
+        # Work that was thrown away, and not landed, has left the files as they were.
+        if start and not _differs(library, start, "HEAD"):
+            return None
+    return _Change(start, tip) if start and tip and _differs(library, start, tip) else None
 
 
-def _has_changed_since(library: Package, commit: str) -> bool:
-    return bool(trees.changes(library.member.git, commit, "HEAD", f":(literal){library.folder}"))
+def _differs(library: Package, one: str, other: str) -> bool:
+    return bool(trees.changes(library.member.git, one, other, f":(literal){library.folder}"))
 
 
 def _why_old(need: Need) -> str | None:
     dependent, library = need.dependent, need.library
-    start = _start_of_work(library)
-    if not start:
+    change = _change_to(library)
+    if not change:
         return None
 
     def sentence(file: str, pinned: str, target: str) -> str:
@@ -91,12 +108,12 @@ def _why_old(need: Need) -> str | None:
 
     file, locked = _pin(need)
     if locked.commit:
-        if not _predates_the_change(library, locked.commit):
+        if not _predates(change, library, locked.commit):
             return None
         return sentence(file, f"at {locked.commit[:7]}", f"a commit {with_the_change}")
-    if not locked.version or not _is_old_release(library, locked.version, start):
+    if not locked.version or not _is_old_release(library, locked.version, change):
         return None
-    if version and manifests.version_at(library, start) != version:
+    if version and manifests.version_at(library, change.start) != version:
         return sentence(file, locked.version, version)
     return sentence(file, locked.version, f"a release {with_the_change}")
 
@@ -117,20 +134,20 @@ def _pin(need: Need) -> tuple[str, Locked]:
     return dependent.file, Locked(exact[1] if exact else "", lockfiles.commit_in(need.wanted))
 
 
-def _predates_the_change(library: Package, revision: str) -> bool:
+def _predates(change: _Change, library: Package, revision: str) -> bool:
     """A commit that the library's branch does not have is a later one, such as its squash."""
     git = library.member.git
     commit = refs.commit_of(git, revision)
-    if not commit or not commits.is_ancestor(git, commit, "HEAD"):
+    if not commit or not commits.is_ancestor(git, commit, change.tip):
         return False
-    return _has_changed_since(library, commit)
+    return _differs(library, commit, change.tip)
 
 
-def _is_old_release(library: Package, locked: str, start: str) -> bool:
+def _is_old_release(library: Package, locked: str, change: _Change) -> bool:
     version = library.manifest.version
     if not version:  # it comes from a tag
         tags = (locked, f"v{locked}", join(library.folder, locked))
-        return any(_predates_the_change(library, f"refs/tags/{tag}") for tag in tags)
+        return any(_predates(change, library, f"refs/tags/{tag}") for tag in tags)
     if locked == version:
-        return manifests.version_at(library, start) == version
+        return manifests.version_at(library, change.start) == version
     return ranges.is_older(locked, version)

@@ -4,7 +4,7 @@ import time
 import pytest
 
 from support.packages import NpmRegistry, package_json, push_all
-from support.world import write
+from support.world import linux_only, write
 
 SIBLING = "exports.who = 'sibling'\n"
 both_tools = pytest.mark.parametrize("tool", ["npm", "pnpm"])
@@ -135,6 +135,15 @@ def test_a_failed_build_is_named_and_stops_nothing(world, unlocked_app):
     world.config("poly.repo.lib.build", "echo it broke; exit 3")
     assert "it broke" in world.poly("new", "f", "--no-launch").stderr
     assert "lib is not built for its siblings" in world.poly("status", "f").stdout
+
+
+@linux_only
+def test_a_build_runs_in_the_sets_sandbox(world, unlocked_app):
+    built_library(world)
+    world.config("poly.repo.lib.build", 'echo "$POLY_SANDBOX" > where.log')
+    folder = world.new("f", "--sandbox", "os")
+    assert (folder / "lib/where.log").read_text() == "os\n"
+    assert world.repos_in("status", "f")["app"]["uses"] == ["lib"]
 
 
 def test_a_node_modules_that_is_the_clones_is_left_alone(world, unlocked_app):

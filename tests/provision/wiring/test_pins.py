@@ -43,6 +43,21 @@ def test_a_lockfile_is_old_from_the_librarys_change_until_the_bump(inside, lockf
     assert sentences(inside) == []
 
 
+def test_a_pin_stays_old_after_the_library_has_landed_and_the_set_is_synced(inside):
+    folder = make(inside, {"requirements.txt": "lib==1.0"}, {"pyproject.toml": pyproject("lib")})
+    inside.commit(folder / "lib", {"lib.py": ""})
+    inside.land("lib", "f")
+    inside.poly("sync", "f")
+    assert len(sentences(inside)) == 1
+
+
+def test_a_range_that_leaves_the_new_version_out_is_old(inside):
+    app = {"package.json": package_json("app", dependencies={"lib": "^1.0.0"})}
+    folder = make(inside, app, {"package.json": package_json("lib")})
+    inside.commit(folder / "lib", {"package.json": package_json("lib", "2.0.0")})
+    assert sentences(inside) == ["app/package.json pins lib ^1.0.0; bump it to 2.0.0"]
+
+
 def test_a_change_without_a_new_version_asks_for_a_release(inside):
     folder = make(inside, {"requirements.txt": "lib==1.0"}, {"pyproject.toml": pyproject("lib")})
     inside.commit(folder / "lib", {"lib.py": ""})
