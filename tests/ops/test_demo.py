@@ -36,7 +36,7 @@ def test_the_demo_lands_in_a_shell_when_there_is_no_agent(world, screen):
     terminal = screen()
     terminal.type("git poly demo")
     terminal.wait("You are in a shell")
-    assert "docs  read-only" in terminal.run("git poly status")
+    assert "api uses ../pricing" in terminal.run("git poly status")
 
 
 def test_an_agent_that_would_not_be_launched_is_an_error(world):
