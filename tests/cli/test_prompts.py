@@ -11,17 +11,26 @@ def test_the_picker_shows_what_would_be_lost_and_pull_requests(world, forge, scr
     write(world.new("busy") / "api/draft")
     world.commit(world.new("sent") / "api", {"x": "1"})
     world.poly("push", "sent", "--pr")
-    calls = world.recorder("claude")
     terminal = screen()
-    terminal.type("git poly link --no-subshell")
+    terminal.type("git poly rm")
     shown = " ".join(terminal.wait("idle").split())
     assert (
         "sent safe: 1 commit not merged #1 open busy has work: api: 1 untracked idle safe: "
         "untouched" in shown
     )
+
+
+def test_the_picker_of_link_shows_what_each_set_is_about(world, screen):
+    world.repo("api")
+    world.new("older", "--prompt", "Fix the totals")
+    world.new("newer")
+    calls = world.recorder("claude")
+    terminal = screen()
+    terminal.type("git poly link --no-subshell")
+    assert "older now api Fix the totals" in " ".join(terminal.wait("older").split())
     terminal.keys("Down", "Enter")
     terminal.until(calls)
-    assert calls()[0]["cwd"] == str(world.root / "busy/api")
+    assert calls()[0]["cwd"] == str(world.root / "older/api")
 
 
 def test_rm_picks_then_asks(world, screen):
