@@ -81,7 +81,7 @@ def copy_file(
     The copy gets `mode`, or else the mode of the original.
     """
     with open(source, "rb") as old, replacing(target, mode=0o600, drafts=drafts) as new:
-        if not _share_blocks(old.fileno(), new.fileno()):
+        if not share_blocks(old.fileno(), new.fileno()):
             shutil.copyfileobj(old, new)
         new.flush()
         if mode is None:
@@ -92,7 +92,7 @@ def copy_file(
             os.fchmod(new.fileno(), mode)
 
 
-def _share_blocks(source: int, target: int) -> bool:
+def share_blocks(source: int, target: int) -> bool:
     try:
         return sys.platform == "linux" and fcntl.ioctl(target, _FICLONE, source) == 0
     except OSError:

@@ -153,6 +153,12 @@ PER_REPO = (
         default="auto",
     ),
     Key(
+        "reuseInstalls",
+        "Reuse an earlier npm or Yarn install of the same lockfile, where that gives the same.",
+        ValueKind.BOOL,
+        default="true",
+    ),
+    Key(
         "wire",
         "Whether the repo uses its siblings' code, and they use its.",
         ValueKind.CHOICE,

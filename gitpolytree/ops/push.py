@@ -14,6 +14,7 @@ from gitpolytree.history import own_work, publishing, pushing, resuming
 from gitpolytree.history.own_work_types import Progress
 from gitpolytree.history.pushing import Push, PushAction
 from gitpolytree.landing import targets
+from gitpolytree.launch import collect
 from gitpolytree.parallel import Results
 from gitpolytree.sets import describe, lookup, member_state
 from gitpolytree.sets.context import Context
@@ -117,6 +118,8 @@ def _with_present_remotes(ctx: Context, member: Member) -> Member:
 def _plan_member(ctx: Context, record: Record, member: Member, request: PushRequest) -> Push:
     state = member_state.read(record, member)
     state.require_no_operation()
+    if record.was_sandboxed and (aside := collect.side_branches(record, member)):
+        ctx.warn_once(f"{member.name}: not pushing the sandbox's commits on {text.listing(aside)}")
     if state.changes.dirty and not request.allow_dirty:
         commit = text.command("commit", "--set", record.name, "-A", "-m", "MESSAGE")
         raise RefusedError(

@@ -11,6 +11,7 @@ from gitpolytree.history.overlaps import Overlap
 from gitpolytree.history.overview import MemberOverview
 from gitpolytree.history.own_work_types import Progress
 from gitpolytree.history.set_overview import SetOverview
+from gitpolytree.launch import collect
 from gitpolytree.sets import describe, lookup, servers, wires
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Health, Record
@@ -67,6 +68,7 @@ def _with_details(ctx: Context, overview: SetOverview, every_set: Sequence[Recor
             row,
             overlaps=overlaps.find(row, others),
             outdated_builds=wires.outdated_builds(record, row.member),
+            side_branches=collect.side_branches(record, row.member) if record.was_sandboxed else (),
             server=servers.of_member(record, row.member),
         )
 

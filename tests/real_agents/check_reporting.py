@@ -118,7 +118,9 @@ def test_two_codexes_report_each_for_its_own_set(world, model, folder, screen):
     first.until(lambda: states(world) == ["done"])
     model.may_answer.clear()
     second = screen(size=(160, 50))
-    second.type("git poly new g --trust --agent codex --prompt another-task")  # it does not ask again
+    second.type(
+        "git poly new g --trust --agent codex --prompt another-task"
+    )  # it does not ask again
     second.until(lambda: (world.root / "g/web").exists() and states(world, "g") == ["working"])
     assert states(world) == ["done"]
 
