@@ -131,34 +131,30 @@ def _run_installers(runner: Runner, projects: Sequence[Project]) -> list[str]:
     if last.command is None:
         lockfiles = {path: digest for path, digest in last.lockfiles.items() if path in digests}
 
-    due_now = _due(member, last, projects)
-    with_folders = [each for each in _each_install(projects) if each[1].folder]
-    folders = [project.path(installer.folder or "") for project, installer in with_folders]
-    oldest = None
-    if any(each not in due_now for each in with_folders):
-        oldest = last.oldest or setup_state.installed_at(paths)
+    folders = [
+        project.path(installer.folder)
+        for project, installer in _each_install(projects)
+        if installer.folder
+    ]
 
-    def remember(lockfile: str, digest: str) -> None:
-        lockfiles[lockfile] = digest
+    def save() -> None:
         filled = [folder for folder in folders if setup_state.is_filled(member, folder)]
-        setup_state.write_installed(paths, Installed(None, lockfiles, oldest, filled))
+        setup_state.write_installed(paths, Installed(None, lockfiles, filled))
 
     runnable = []
-    for project, installer in due_now:
+    for project, installer in _due(member, last, projects):
         if tool := _usable_tool(runner, project, installer):
             runnable.append((project, installer, tool))
             # All are marked first, so that one failure leaves the later ones due.
-            remember(project.path(installer.lockfile), UNFINISHED)
+            lockfiles[project.path(installer.lockfile)] = UNFINISHED
+    if runnable or not set(last.folders or ()) <= set(folders):  # a project may have gone
+        save()
 
     for project, installer, tool in runnable:
         run_installer(runner, project, installer, tool)
         lockfile = project.path(installer.lockfile)
-        remember(lockfile, digests[lockfile])
-    if not due_now and not set(last.folders or ()) <= set(folders):
-        # A project has gone, and its folder must not look deleted.
-        kept = [folder for folder in last.folders or () if folder in folders]
-        oldest = last.oldest or setup_state.installed_at(paths)
-        setup_state.write_installed(paths, Installed(None, lockfiles, oldest, kept))
+        lockfiles[lockfile] = digests[lockfile]
+        save()
     return [project.label(installer) for project, installer, _ in runnable]
 
 

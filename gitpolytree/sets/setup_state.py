@@ -28,7 +28,6 @@ class SetupSteps(NamedTuple):
 class Installed(NamedTuple):
     command: str | None  # the user's own install command, if that is what ran
     lockfiles: dict[str, str]  # each one's digest when its install last finished
-    oldest: float | None = None  # when a folder that the last install left alone was filled
     folders: list[str] | None = None  # those that were filled; earlier releases did not say
 
 
@@ -82,7 +81,6 @@ def read_installed(paths: MemberPaths) -> Installed:
         return Installed(
             command=fields.optional("command", str),
             lockfiles=fields.dict_of("lockfiles", str),
-            oldest=fields.optional("oldest", float),
             folders=fields.list_of("folders", str) if has_folders else None,
         )
 
@@ -93,20 +91,9 @@ def write_installed(paths: MemberPaths, installed: Installed) -> None:
     data = {
         "command": installed.command,
         "lockfiles": installed.lockfiles,
-        "oldest": installed.oldest,
         "folders": installed.folders,
     }
     stored.write(paths.installed, data, durable=False)
-
-
-def installed_at(paths: MemberPaths) -> float | None:
-    """When our install ended, if one did. Anything newer in its folders may be a person's."""
-    installed = read_installed(paths)
-    if not installed.command and not installed.lockfiles:
-        return None
-    if UNFINISHED in (installed.command, *installed.lockfiles.values()):
-        return None
-    return installed.oldest or files.modified(paths.installed)
 
 
 def forget_install(paths: MemberPaths) -> None:
