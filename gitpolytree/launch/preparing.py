@@ -130,6 +130,7 @@ def preview(ctx: Context, record: Record, commits: dict[str, str]) -> dict[str, 
         else:
             continue
         words = [*installs, *(f"postCreate: {command}" for command in hooks)]
+        words += [f"preLaunch, before an agent: {each}" for each in config.all(Hook.PRE_LAUNCH)]
         if consent.is_stranger(member):
             words = [f"{each} (only with --trust)" for each in words]
         planned[member.name] = words

@@ -101,13 +101,18 @@ def for_agents(record: Record) -> dict[str, str]:
     return for_member(record, candidates[0]) if candidates else {}
 
 
-def choose_name(record: Record, member: Member) -> None:
+def choose_name(record: Record, member: Member, events: Events) -> None:
     """This comes before the rest of the setup. The name then stays, as volumes hang on it."""
     if _stored(record, member):
         return
     project = _project(record, member)
     if not project.name and not _compose_files(member):
         project = ComposeProject(_new_name(record, member))
+    if not project.name:
+        events.note(
+            f"{member.name}: its Compose project may be shared with other sets that are as old; "
+            "it keeps its name, because volumes hang on that"
+        )
     _store(record, member, project)
 
 

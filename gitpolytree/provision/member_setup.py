@@ -45,7 +45,7 @@ class MemberSetup:
 
     def prepare_files(self) -> None:
         with self._recording_failure():
-            compose.choose_name(self._record, self._member)
+            compose.choose_name(self._record, self._member, self._events)
             placed_files.keep_ignored(self._record, self._member)
             self._check_out_submodules()
             self._copy_ignored_files()
