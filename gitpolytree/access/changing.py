@@ -8,7 +8,15 @@ from gitpolytree.access import reading
 from gitpolytree.errors import InterruptError, NotFoundError, PolyError, RefusedError
 from gitpolytree.git import version
 from gitpolytree.history import returning, syncing
-from gitpolytree.sets import journal, lookup, placed_files, renaming, running_agents, undo_creation
+from gitpolytree.sets import (
+    journal,
+    lookup,
+    placed_files,
+    renaming,
+    running_agents,
+    sandbox_state,
+    undo_creation,
+)
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.journal import Journal
 from gitpolytree.sets.model import Record
@@ -89,9 +97,10 @@ def changing_set(ctx: Context, word: str | None, *, dry_run: bool = False) -> It
 
 def require_no_sandboxed_agent(record: Record) -> None:
     """It has a git dir of its own, and would take a branch that moved under it for its edits."""
-    agents = running_agents.running(record) if record.was_sandboxed else {}
-    if agents:
+    if record.was_sandboxed and sandbox_state.has_agent(record):
+        agents = running_agents.running(record)
         raise RefusedError(
             f"{text.listing(agents.values())} is running in the sandbox, which would not follow",
-            f"let it finish, or end it: {text.command('stop', record.name)}",
+            f"let it finish, or end it: {text.command('stop', record.name)}\n"
+            "or run `git poly list --fetch`, and have it rebase in there",
         )

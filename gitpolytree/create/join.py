@@ -24,7 +24,7 @@ from gitpolytree.launch.preparing import SetupOutcome
 from gitpolytree.provision.checks import check_settings
 from gitpolytree.removal.apply import clear_registrations
 from gitpolytree.sets import describe, journal, ports
-from gitpolytree.sets.checkpoints import saving
+from gitpolytree.sets.checkpoints import remaking, saving
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Record
 from gitpolytree.sets.repo_view import RepoView, fetch_all
@@ -89,6 +89,7 @@ def join(
     gone = [request.replaces for request in requests if request.replaces and request.is_repair]
     if gone and not options.dry_run:
         # A deleted worktree's index and detached commits go to the trash before it is made again.
+        remaking.set_aside(record, gone)
         clear_registrations(ctx, record, gone)
 
     planner = _Planner(ctx, record, requests, options, other_branch)
@@ -109,6 +110,7 @@ def join(
         _create_with_work(ctx, creation)
     else:
         creation.apply(planner.fetch_and_replan if planner.fetch_is_due else None)
+    remaking.bring_back(record, gone)
     mark_used(creation.record)
     setup = _set_up(ctx, creation.record, options)
     if takes_work:

@@ -33,21 +33,61 @@ def merge_contents(git: Git, *, base: bytes, ours: bytes, theirs: bytes) -> byte
     return None if result.code else result.out
 
 
-def trial(git: Git, *, start: str, tip: str, onto: str, expected: str | None = None) -> TrialMerge:
-    """Apply the change from `start` to `tip` on `onto`, as a three-way merge."""
-    with objects.scratch(git) as scratch:
-        # merge-tree takes no merge base before git 2.40, so `onto` is made a child of `start`.
-        args = ("commit-tree", "--no-gpg-sign", "-m", "probe", "-p", start, f"{onto}^{{tree}}")
-        child = command.run(scratch.with_env(**_PROBE_IDENTITY), *args).text
+def _merge_trees(
+    scratch: Git, parents: Sequence[str], tip: str, onto: str
+) -> tuple[str, list[str]]:
+    """The merged tree and its conflicts.
 
-        args = ("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", child, tip)
-        result = command.attempt(scratch, *args)
-        if result.code > 1 or not result.out:
-            command.checked(args, result)
-        tree, *listed = result.fields
-        conflicts = [path for path in dict.fromkeys(listed) if path]
+    merge-tree takes no merge base before git 2.40, so `onto` is made a child of the `parents`.
+    """
+    options = [word for parent in parents for word in ("-p", parent)]
+    probe = ("commit-tree", "--no-gpg-sign", "-m", "probe", *options, f"{onto}^{{tree}}")
+    child = command.run(scratch.with_env(**_PROBE_IDENTITY), *probe).text
+
+    args = ("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", child, tip)
+    result = command.attempt(scratch, *args)
+    if result.code > 1 or not result.out:
+        command.checked(args, result)
+    tree, *listed = result.fields
+    return tree, [path for path in dict.fromkeys(listed) if path]
+
+
+def trial(
+    git: Git,
+    *,
+    start: str,
+    tip: str,
+    onto: str,
+    expected: str | None = None,
+    without_shared: bool = False,
+) -> TrialMerge:
+    """Apply the change from `start` to `tip` on `onto`, as a three-way merge.
+
+    With `without_shared`, commits that `tip` has merged from `onto` are no part of that change.
+    """
+    parents = [start, onto] if without_shared and start != onto else [start]
+    with objects.scratch(git) as scratch:
+        tree, conflicts = _merge_trees(scratch, parents, tip, onto)
         changed = trees.changes(scratch, tree, expected) if expected else {}
     return TrialMerge(conflicts, [path for path in changed if path not in conflicts])
+
+
+def new_paths(git: Git, steps: Sequence[tuple[str, str]], onto: str) -> set[str]:
+    """The paths that appear when each (start, tip) in turn is applied on `onto`."""
+    paths: set[str] = set()
+    with objects.scratch(git) as scratch:
+        for start, tip in steps:
+            tree, _ = _merge_trees(scratch, [start], tip, onto)
+            changes = trees.changes(scratch, onto, tree)
+            paths.update(path for path, change in changes.items() if not change.old)
+            onto = tree
+    return paths
+
+
+def joint_commit(git: Git, one: str, other: str) -> str:
+    """A commit on no branch that descends from both, for where git takes only one."""
+    args = ("commit-tree", "--no-gpg-sign", "-m", "probe", "-p", one, "-p", other)
+    return command.run(git.with_env(**_PROBE_IDENTITY), *args, f"{one}^{{tree}}").text
 
 
 def have_edits(git: Git, merge_ids: Sequence[str]) -> bool:

@@ -1,6 +1,6 @@
 """Rebasing and merging in a worktree. The caller judges the outcome by looking at it."""
 
-from gitpolytree.git import command
+from gitpolytree.git import command, commits, merging, refs
 from gitpolytree.git.handle import REWRITING, Git
 from gitpolytree.git.head import Operation
 from gitpolytree.process import Completed
@@ -12,6 +12,8 @@ _SETTINGS = (
     "rerere.autoUpdate=false",  # a conflict has to stay visible as one
     "submodule.recurse=false",
 )
+# Otherwise git takes a line that begins with # for a comment, also in a finished message.
+_KEEP_MESSAGES = "commit.cleanup=verbatim"
 
 
 def _attempt(git: Git, *args: str) -> Completed:
@@ -20,10 +22,12 @@ def _attempt(git: Git, *args: str) -> Completed:
 
 
 def rebase(git: Git, *, start: str, onto: str) -> Completed:
-    """Replay every commit after `start`. Only one that turns out to change nothing is dropped."""
+    """Replay the commits that `start` and `onto` lack. Only one that changes nothing is dropped."""
+    if commits.between(git, ["HEAD"], [start]) != commits.between(git, ["HEAD"], [start, onto]):
+        start = merging.joint_commit(git, start, onto)
     options = ["--quiet", "--merge", "--reapply-cherry-picks", "--empty=drop", "--no-fork-point"]
     options += ["--no-autostash", "--no-autosquash", "--no-update-refs"]
-    return _attempt(git, "rebase", *options, "--onto", onto, start)
+    return _attempt(git.with_settings(_KEEP_MESSAGES), "rebase", *options, "--onto", onto, start)
 
 
 def merge(git: Git, commit: str, message: str) -> Completed:
@@ -37,7 +41,26 @@ def check_out_detached(git: Git, commit: str) -> Completed:
 
 
 def resume(git: Git, operation: Operation) -> Completed:
+    stopped_at = refs.commit_of(git, "REBASE_HEAD") if operation is Operation.REBASE else None
+    if not stopped_at:
+        return _attempt(git, operation, "--continue")
+
+    # Git would commit the resolution by way of an editor, with its own comments in the message.
+    git = git.with_settings(_KEEP_MESSAGES)
+    if _is_resolved_and_staged(git):
+        options = ("--quiet", "--no-verify", "--allow-empty-message", "--reuse-message", stopped_at)
+        as_rebase = git.with_env(GIT_REFLOG_ACTION="rebase (continue)")
+        committed = _attempt(as_rebase, "commit", *options)
+        if committed.code:
+            return committed
     return _attempt(git, operation, "--continue")
+
+
+def _is_resolved_and_staged(git: Git) -> bool:
+    if command.read(git, "ls-files", "--unmerged").out:
+        return False
+    args = ("diff-index", "--cached", "--quiet", "--ignore-submodules=none", "HEAD", "--")
+    return command.ask(git, *args) is None
 
 
 def supersede(git: Git, *, new: str, old: str, message: str, sign: bool) -> str:

@@ -1,7 +1,7 @@
 """Putting a worktree's index and unfinished operation into a given state, piece by piece."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from gitpolytree import files
 from gitpolytree.git import command, layout, refs
@@ -62,6 +62,16 @@ def set_index(git: Git, commit: str, differences: Mapping[str, Stages]) -> None:
     for path, stages in differences.items():
         for stage, entry in stages.items():
             lines.append(f"{entry.mode} {entry.object_id} {stage}\t{path}")
+    command.write(git, "update-index", "-z", "--index-info", stdin=command.nul_separated(lines))
+
+
+def forget_sizes(git: Git, paths: Collection[str]) -> None:
+    """Git takes a file whose size has changed for modified, even if it converts to the same."""
+    if not paths:
+        return
+    wanted = set(paths)
+    entries = command.read(git, "ls-files", "-z", "--stage").fields
+    lines = [entry for entry in entries if entry.partition("\t")[2] in wanted]
     command.write(git, "update-index", "-z", "--index-info", stdin=command.nul_separated(lines))
 
 

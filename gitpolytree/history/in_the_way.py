@@ -1,50 +1,123 @@
 """Files that git would overwrite without a word: ignored ones, and edits that the index hides."""
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 
 from gitpolytree import files, text
 from gitpolytree.errors import RefusedError
-from gitpolytree.git import commits, index, trees
+from gitpolytree.git import (
+    commits,
+    index,
+    layout,
+    merging,
+    objects,
+    refs,
+    remote_commit,
+    status,
+    trees,
+)
+from gitpolytree.git.handle import Git
+from gitpolytree.git.trees import Change
 from gitpolytree.history.stopped_sync import Action, Move
 from gitpolytree.sets.model import Member
 
 
-def _paths_of_the_base(member: Member, move: Move) -> set[str]:
+def _changes_of_the_base(member: Member, move: Move) -> dict[str, Change]:
     """A rebase first checks the base out. A merge writes only what the base has changed."""
     old = move.start if move.action is Action.MERGE else move.before
-    return set(trees.changes(member.git, old, move.onto))
+    return trees.changes(member.git, old, move.onto)
 
 
 def _paths_of_own_commits(member: Member, move: Move) -> set[str]:
-    if move.action is not Action.REBASE:
+    if move.action is Action.CHECKOUT or move.start == move.before:
         return set()
-    own = commits.between(member.git, [move.before], [move.start, move.onto])
-    changes = trees.changes_by_commit(member.git, [c.id for c in own if not c.is_merge])
-    return {path for each in changes for path in each}
+    steps = [(move.start, move.before)]
+    if move.action is Action.REBASE:
+        own = commits.between(member.git, [move.before], [move.start, move.onto])
+        steps = [(commit.parents[0], commit.id) for commit in own if len(commit.parents) == 1]
+
+    every_step = [(move.start, move.onto), *steps]
+    changes = trees.changes_of_each(member.git, every_step)
+    paths = set()
+    if move.action is Action.REBASE:
+        paths = {path for each in changes[1:] for path in each}
+    # If one side has renamed a folder, git moves the other side's new files along with it.
+    if _any_folder_goes(member.git, [new for _, new in every_step], changes):
+        paths |= merging.new_paths(member.git, steps, move.onto)
+    return paths
+
+
+def _any_folder_goes(git: Git, commit_ids: list[str], changes: list[dict[str, Change]]) -> bool:
+    folders = {
+        f"{commit}:{os.path.dirname(path)}"
+        for commit, each in zip(commit_ids, changes, strict=True)
+        for path, change in each.items()
+        if not change.new and "/" in path
+    }
+    return bool(folders) and None in objects.ids_of(git, list(folders))
 
 
 def paths_on_the_way(member: Member, move: Move) -> set[str]:
     """Every path that git may write or delete, for any commit on the way."""
-    return _paths_of_the_base(member, move) | _paths_of_own_commits(member, move)
+    return set(_changes_of_the_base(member, move)) | _paths_of_own_commits(member, move)
 
 
 def refuse_for_move(member: Member, move: Move) -> None:
-    of_the_base = _paths_of_the_base(member, move)
-    paths = of_the_base | _paths_of_own_commits(member, move)
-    endangered = _endangered(member, paths)
+    of_the_base = _changes_of_the_base(member, move)
+    if endangered := in_submodules(member.git, of_the_base):
+        raise _refusal(endangered, "move them away first")
+
+    endangered = _endangered(member.git, {*of_the_base, *_paths_of_own_commits(member, move)})
     if not endangered:
         return
     hint = "move them away first"
-    if not move.is_pull and not _endangered(member, of_the_base):
+    as_merge = move._replace(action=Action.MERGE)
+    if not move.is_pull and not _endangered(member.git, paths_on_the_way(member, as_merge)):
         hint += "\nor, as only the branch's earlier commits had them, use: git poly sync --merge"
     raise _refusal(endangered, hint)
 
 
 def refuse(member: Member, paths: Collection[str]) -> None:
     """Refuse if writing these paths would harm a file that git does not have."""
-    if endangered := _endangered(member, paths):
+    if endangered := _endangered(member.git, paths):
         raise _refusal(endangered, "move them away first")
+
+
+def refuse_in_submodules(member: Member, changes: Mapping[str, Change]) -> None:
+    if endangered := in_submodules(member.git, changes):
+        raise _refusal(endangered, "move them away first")
+
+
+def in_submodules(git: Git, changes: Mapping[str, Change]) -> list[str]:
+    """What would be harmed in the submodules, at any depth, that these changes move or replace."""
+    found = []
+    for path, (old, new) in changes.items():
+        folder = os.path.join(git.folder, path)
+        if not old or old.mode != trees.SUBMODULE_MODE or not layout.git_dir(folder):
+            continue
+        submodule = Git(folder, hooks=False)
+        if not new:  # it stays on the disk, but files may be written into it
+            below = [each for each in changes if each.startswith(f"{path}/")]
+            harmed = _endangered(submodule, [each.removeprefix(f"{path}/") for each in below])
+        elif new.mode != trees.SUBMODULE_MODE:  # git deletes the folder to make room
+            harmed = _endangered(submodule, set(files.names_in(folder)) - {".git"})
+        else:
+            harmed = _harmed_by_checkout(submodule, old.object_id, new.object_id)
+        found += [f"{path}/{each}" for each in harmed]
+    return found
+
+
+def _harmed_by_checkout(submodule: Git, old: str, new: str) -> list[str]:
+    """A submodule follows only from the old commit, and only if the new one can be had."""
+    if refs.commit_of(submodule, "HEAD") != old:
+        return []
+    found, entries = status.every_change(submodule), index.read(submodule)
+    is_at_risk = found.ignored or found.untracked or entries.flagged or entries.submodules
+    if not is_at_risk or not remote_commit.obtain(submodule, new):
+        return []
+    changes = trees.changes(submodule, old, new)
+    written = [path for path, change in changes.items() if change.new]
+    return _endangered(submodule, written) + in_submodules(submodule, changes)
 
 
 def _refusal(endangered: list[str], hint: str) -> RefusedError:
@@ -52,17 +125,17 @@ def _refusal(endangered: list[str], hint: str) -> RefusedError:
     return RefusedError(f"{kinds} would be overwritten: {text.listing(endangered, 3)}", hint)
 
 
-def _endangered(member: Member, paths: Collection[str]) -> list[str]:
+def _endangered(git: Git, paths: Collection[str]) -> list[str]:
     if not paths:
         return []
-    tracked = set(index.tracked_paths(member.git))
-    found = {name for path in paths for name in _untracked_at(member.path, path, tracked)}
+    tracked = set(index.tracked_paths(git))
+    found = {name for path in paths for name in _untracked_at(git.folder, path, tracked)}
     if found:
-        found -= _other_spellings(member.path, found, tracked)
+        found -= _other_spellings(git.folder, found, tracked)
 
-    entries = index.read(member.git)
+    entries = index.read(git)
     flagged = {path: entry for path, entry in entries.flagged.items() if path in paths}
-    found.update(index.hidden_edits(member.git, entries._replace(flagged=flagged)))
+    found.update(index.hidden_edits(git, entries._replace(flagged=flagged)))
     return sorted(found)
 
 

@@ -6,15 +6,18 @@ People and agents run it as it stands, so it has to work, and must never cost wo
 from collections.abc import Mapping, Sequence
 
 from gitpolytree import files, text
-from gitpolytree.forges.base import Pull, parse_url
+from gitpolytree.forges import remotes
+from gitpolytree.forges.base import Pull
 from gitpolytree.git import commits, push_guard, refs
 from gitpolytree.git.head import Operation
-from gitpolytree.history import planning, stopped_sync
+from gitpolytree.history import at_a_conflict, choices, planning, stopped_sync
 from gitpolytree.history.overview import MemberOverview
 from gitpolytree.history.own_work_types import Progress
 from gitpolytree.history.pushed_branch import Relation
+from gitpolytree.history.stopped_sync import Move
 from gitpolytree.sets import inner_repos, member_state
 from gitpolytree.sets.context import Context
+from gitpolytree.sets.member_state import MemberState
 from gitpolytree.sets.model import Health, Record
 from gitpolytree.sets.running_agents import AgentState, AgentStatus
 
@@ -35,6 +38,7 @@ def choose(
         or advisor.return_to_branch()
         or advisor.commit()
         or advisor.finish_sync()
+        or advisor.fix_history()
         or advisor.take_in_remote_commits()
         or advisor.remove_if_merged()
         or advisor.catch_up_first()
@@ -85,14 +89,24 @@ class _Advisor:
         for row in self.rows:
             if row.state.sandbox_operation:
                 return self.on_set("link")
+            for move in self.due_moves:
+                if move.name == row.member.name and (step := self._go_on(row.state, move)):
+                    return step
             operation = row.state.operation
+            if not operation and row.state.changes.conflicted:
+                # Git has nothing to continue, and no other command works until they are resolved.
+                return text.git_command(row.member.path, "diff", "--diff-filter=U")
             if not operation:
                 continue
-            own_moves = (move for move in self.due_moves if move.name == row.member.name)
-            if any(move.has_stopped_in(operation) for move in own_moves):
-                return self.on_set("sync", "--continue")
             ending = "reset" if operation is Operation.BISECT else "--continue"
             return text.git_command(row.member.path, operation, ending)
+        return None
+
+    def _go_on(self, state: MemberState, move: Move) -> str | None:
+        if at_a_conflict.has_left_the_base(state, move):
+            return at_a_conflict.undo_amend_command(state, move) or self.on_set("sync", "--abort")
+        if move.has_stopped_in(state.operation) or at_a_conflict.was_quit(state, move):
+            return self.on_set("sync", "--continue")
         return None
 
     def return_to_branch(self) -> str | None:
@@ -129,6 +143,14 @@ class _Advisor:
             return self.on_set("sync", "--merge")
         return self.on_set("sync", "--continue") if self.due_moves else None
 
+    def fix_history(self) -> str | None:
+        for row in self.writable:
+            if row.work.merged_form:
+                return choices.stage_difference(row.member, row.work.merged_form)
+            if row.work.stray and row.is_open:
+                return choices.take_out_stray(row.member, row.work)
+        return None
+
     def take_in_remote_commits(self) -> str | None:
         for row in self.writable:
             member, pushed, work = row.member, row.pushed, row.work
@@ -136,11 +158,16 @@ class _Advisor:
                 continue
             if pushed.relation is Relation.REWRITTEN_AND_NEWER and row.is_open:
                 return planning.pick_command(member, pushed.incoming)
-            if pushed.relation is not Relation.REMOTE_IS_NEWER:
+            both_rewrote = pushed.relation is Relation.REWRITTEN_ON_BOTH_SIDES
+            if both_rewrote and not pushed.withdrawn.copies_add_nothing:
+                return choices.compare_rewrites(member)
+            if pushed.relation is not Relation.REMOTE_IS_NEWER and not both_rewrote:
                 continue
             pull = self.on_set("pull", "-r", member.name)
-            if not planning.pull_keeps_everything(member, work.tip, work.pushed_tip):
+            if not planning.pull_keeps_everything(member, work.tip, work.pushed_tip, pushed):
                 return f"{pull} --dry-run"
+            if both_rewrote:
+                return self.on_set("sync")
             if pushed.leaving or row.is_open:
                 return pull
         return None
@@ -180,12 +207,8 @@ class _Advisor:
         return self.on_set("push", "--pr") if self._has_forge(unpushed) else self.on_set("push")
 
     def _has_forge(self, rows: Sequence[MemberOverview]) -> bool:
-        for row in rows:
-            config = self.ctx.config_of(row.member)
-            url = config.git.get(f"remote.{row.member.remote}.url", "")
-            if not config.get("forge") and not parse_url(url):
-                return False
-        return True
+        members = [row.member for row in rows]
+        return all(remotes.has_forge(self.ctx.config_of(each), each.remote) for each in members)
 
     def when_all_is_pushed(self, pulls: Mapping[str, Pull | None] | None) -> str:
         unmerged = [row for row in self.rows if row.work.progress is not Progress.MERGED]

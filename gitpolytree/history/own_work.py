@@ -14,14 +14,10 @@ from gitpolytree.errors import RefusedError
 from gitpolytree.git import commits, layout, reflog, refs, trees
 from gitpolytree.git.commits import Commit
 from gitpolytree.git.handle import Git
-from gitpolytree.history import last_seen, merged, own_work_cache
+from gitpolytree.history import branch_log, last_seen, merged, own_work_cache, rewritten_here
 from gitpolytree.history.own_work_types import OwnWork, Progress
 from gitpolytree.sets.model import Member, Origin, Record
 
-_MAKES_A_COMMIT = re.compile(
-    r"commit|cherry-pick|revert|am\b|(rebase|pull).*\(finish\)|branch: Created from the clone$"
-)
-_ONLY_ADDS = re.compile(r"commit(?! \(amend\))|.*[Ff]ast-forward$")
 _REPLACEMENT = re.compile(r"Take \S+ in place of the commits up to [0-9a-f]{7}")
 
 
@@ -32,6 +28,7 @@ class Fork(NamedTuple):
     own: list[Commit]  # oldest first
     dropped: list[Commit]  # in the tip and once in the other branch, but no longer
     behind: int
+    stray: Sequence[Commit] = ()  # those of the dropped that are not below the start
 
 
 def measure(record: Record, member: Member, tip: str) -> OwnWork:
@@ -75,12 +72,16 @@ def _compare(member: Member, tip: str, known: dict[str, str], seen: dict[str, st
     if not work.base or (work.base_is_gone and not refs.commit_of(git, work.base)):
         return work._replace(progress=Progress.OPEN)
 
-    earlier = former_tips(git, member.base)
+    earlier = branch_log.former_tips(git, member.base)
     if member.base in seen:
         earlier.append(seen[member.base])
     fork = _fork_from_base(member, tip, work.base, earlier)
     work = work._replace(
-        start=fork.start, commits=fork.own, dropped=fork.dropped, behind=fork.behind
+        start=fork.start,
+        commits=fork.own,
+        dropped=fork.dropped,
+        stray=fork.stray,
+        behind=fork.behind,
     )
 
     if not fork.own:
@@ -92,24 +93,16 @@ def _compare(member: Member, tip: str, known: dict[str, str], seen: dict[str, st
     if not member.base.startswith("refs/"):
         landing_place = known.get(member.default_branch, work.base)
     pushed = work.pushed_tip or seen.get(member.tracking_ref or "")
-    return _judge_by_content(git, work._replace(progress=Progress.OPEN), landing_place, pushed)
+    work = work._replace(progress=Progress.OPEN)
+    judged = _judge_by_content(git, work, landing_place, pushed)
+    if not member.branch or (landing_place == work.base and not work.behind):
+        return judged
 
-
-def former_tips(git: Git, ref: str) -> list[str]:
-    """Where a branch was before each time that it may have been rewritten."""
-    if not ref.startswith("refs/"):
-        return []
-    moves = reflog.read(git, ref)
-    return [move.old for move in moves if move.old and not _ONLY_ADDS.match(move.message)]
-
-
-def made_here(member: Member) -> list[str]:
-    """The tips that came from work on this branch and not from moving it, oldest first."""
-    return [
-        move.new
-        for move in reflog.read(member.clone_git, f"refs/heads/{member.branch}")
-        if _MAKES_A_COMMIT.match(move.message) and not move.message.endswith(f"onto {move.new}")
-    ]
+    landed = judged.start if judged.landed else None
+    if judged.progress is Progress.MERGED:
+        landed = tip
+    form = rewritten_here.merged_earlier_form(member, work._replace(base=landing_place), landed)
+    return work._replace(merged_form=form) if form else judged
 
 
 def find_fork(git: Git, tip: str, other: str, once_in_other: Collection[str]) -> Fork:
@@ -125,8 +118,12 @@ def find_fork(git: Git, tip: str, other: str, once_in_other: Collection[str]) ->
     dropped = [commit for commit in only_ours if commit.id not in accounted_for]
 
     start = _newest_start(git, _parents(own) - replaced, dropped) if own else tip
-    if all(commit.id != start for commit in dropped):
-        dropped = []  # the user has merged the other branch since, and kept them
+    if dropped and all(commit.id != start for commit in dropped):
+        # The user has merged the other branch since, which does not take them out.
+        if merged.holds_all_of(git, dropped[-1].id, other):
+            dropped = []
+        else:
+            start = dropped[-1].id
     return Fork(start, own, dropped, behind=len(only_theirs))
 
 
@@ -162,10 +159,26 @@ def _fork_from_base(member: Member, tip: str, base: str, earlier: list[str]) -> 
     git = member.clone_git
     recorded = [member.base_commit] if member.base_commit else []
     fork = find_fork(git, tip, base, [*recorded, *earlier])
-    if fork.dropped and not set(made_here(member)).isdisjoint(c.id for c in fork.dropped):
+    if fork.dropped and not set(branch_log.made_here(member)).isdisjoint(
+        c.id for c in fork.dropped
+    ):
         # Our commits reached the base and were taken out again. They are still our work.
         return find_fork(git, tip, base, recorded)
-    return fork
+    copies = rewritten_here.copies_of_dropped(member, fork.own, base, [*recorded, *earlier])
+    if not copies:
+        return fork
+
+    start = fork.start
+    for commit in copies:
+        if commit.parents == (start,):
+            start = commit.id
+    after_start = commits.between(git, [tip], [start or "", base])
+    return fork._replace(
+        start=start,
+        own=[commit for commit in fork.own if commit not in copies],
+        dropped=[*fork.dropped, *copies],
+        stray=[commit for commit in copies if commit in after_start],
+    )
 
 
 def _has_landed_whole(member: Member, work: OwnWork) -> bool:
@@ -173,7 +186,7 @@ def _has_landed_whole(member: Member, work: OwnWork) -> bool:
     if work.tip == member.first_commit and member.origin is Origin.OWN:
         return False
     began_at = member.first_commit if member.origin is Origin.OWN else member.base_commit
-    last = next(reversed(made_here(member)), None)
+    last = next(reversed(branch_log.made_here(member)), None)
     if not last and member.origin is not Origin.OWN:
         last = member.first_commit
 
@@ -201,7 +214,7 @@ def _judge_by_content(git: Git, work: OwnWork, base: str, pushed: str | None) ->
         return work._replace(progress=Progress.MERGED)
 
     work = work._replace(may_conflict=comparison.may_conflict)
-    if not landed or base != work.base:
+    if not landed or base != work.base or work.stray:
         return work
     later = {commit.id for commit in commits.between(git, [work.tip], [landed])}
     return work._replace(
@@ -221,6 +234,8 @@ def purged(member: Member, work: OwnWork) -> Sequence[Commit]:
     """The commits that the base has dropped with their content, and that the branch builds on."""
     if not work.dropped or work.base_is_gone:
         return ()
+    if work.stray:
+        return work.dropped
     git, last = member.clone_git, work.dropped[-1].id
     if layout.is_shallow(member.clone) and not commits.merge_base(git, last, work.base):
         return ()  # a shallow fetch has only cut the history between the two

@@ -21,6 +21,8 @@ class OwnWork(NamedTuple):
     commits: Sequence[Commit] = ()  # those after the start, oldest first
     landed: Sequence[Commit] = ()  # ours, but before the start, as the base has their content
     dropped: Sequence[Commit] = ()
+    stray: Sequence[Commit] = ()  # those of the dropped that come after commits of our own
+    merged_form: str | None = None  # what the base took, if an amend has since taken from that
     behind: int = 0
     may_conflict: bool = False
     base_is_gone: bool = False

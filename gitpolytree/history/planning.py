@@ -6,9 +6,9 @@ from gitpolytree import text
 from gitpolytree.errors import RefusedError
 from gitpolytree.git import commits, merging, refs
 from gitpolytree.git.commits import Commit
-from gitpolytree.history import in_the_way, merged, own_work, pushed_branch
+from gitpolytree.history import branch_log, choices, in_the_way, merged, own_work, pushed_branch
 from gitpolytree.history.own_work_types import OwnWork, Progress
-from gitpolytree.history.pushed_branch import Relation
+from gitpolytree.history.pushed_branch import PushedBranch, Relation
 from gitpolytree.history.stopped_sync import Action, FollowUp, Move
 from gitpolytree.sets import member_state
 from gitpolytree.sets.member_state import MemberState
@@ -65,10 +65,13 @@ def plan_pull_and_sync(
     """The sync, or the pull that has to come before it. Either's refusals are raised now."""
     sync = plan_sync(record, state, merge=merge, new_base=new_base)
     work = own_work.compare_with_base(record, state.member, sync.before)
-    if not work.pushed_tip or not work.to_pull or work.progress is Progress.MERGED:
+    if not work.pushed_tip or work.progress is Progress.MERGED:
         return sync
     pushed = pushed_branch.compare(record, state.member, work, work.pushed_tip)
-    if pushed.relation is not Relation.REMOTE_IS_NEWER or not pushed.leaving:
+    has_news = pushed.relation is Relation.REMOTE_IS_NEWER and bool(
+        pushed.leaving or pushed.withdrawn.commits
+    )
+    if not has_news and not pushed.withdrawn.copies_add_nothing:
         return sync
     return plan_pull(record, state)._replace(then=FollowUp(sync.onto_ref, sync.onto, merge=merge))
 
@@ -83,6 +86,7 @@ def plan_sync(
     elif work.base_is_gone:
         raise own_work.base_is_gone(record, member)
 
+    choices.require_none_open(record, member, work)
     move = _no_move(member, tip, work.base, new_base.ref if new_base else member.base)
     if work.is_up_to_date:
         return move
@@ -168,6 +172,8 @@ def plan_pull(record: Record, state: MemberState) -> Move:
             f"{refs.short(ref)}",
             f"take only the new ones: {pick_command(member, pushed.incoming)}",
         )
+    if pushed.relation is Relation.REWRITTEN_ON_BOTH_SIDES:
+        return _in_place_of_our_copies(record, member, move, pushed)
     if pushed.relation is Relation.COMMITS_DROPPED and not pushed.ahead:
         return _checked(member, move, Action.MERGE)
     if pushed.relation is not Relation.REMOTE_IS_NEWER:
@@ -185,16 +191,30 @@ def plan_pull(record: Record, state: MemberState) -> Move:
     return _checked(member, move, Action.REBASE, remarks)
 
 
+def _in_place_of_our_copies(
+    record: Record, member: Member, move: Move, pushed: PushedBranch
+) -> Move:
+    """Ours only moved to a newer base, which a sync can do again, so the remote's rewrite wins."""
+    withdrawn, name = pushed.withdrawn, refs.short(move.onto_ref)
+    if not withdrawn.last_copy or not withdrawn.copies_add_nothing:
+        message = f"the same commits were rewritten here and on {name}"
+        raise RefusedError(message, choices.after_both_rewrote(record, member, pushed))
+    remarks = _named(f"left out, as {name} does not have them now", withdrawn.commits)
+    return _checked(member, move._replace(start=withdrawn.last_copy), Action.REBASE, remarks)
+
+
 def fork_from_pushed(member: Member, tip: str, theirs: str) -> own_work.Fork:
-    earlier = own_work.former_tips(member.clone_git, member.tracking_ref or "")
+    earlier = branch_log.former_tips(member.clone_git, member.tracking_ref or "")
     return own_work.find_fork(member.clone_git, tip, theirs, earlier)
 
 
-def pull_keeps_everything(member: Member, tip: str, theirs: str) -> bool:
+def pull_keeps_everything(member: Member, tip: str, theirs: str, pushed: PushedBranch) -> bool:
     """False if someone has forced the remote's branch, and dropped commits that we still have."""
     git = member.clone_git
-    dropped = fork_from_pushed(member, tip, theirs).dropped
-    if pushed_branch.have_new_forms(dropped, commits.between(git, [theirs], [tip])):
+    dropped = pushed.withdrawn.commits or fork_from_pushed(member, tip, theirs).dropped
+    if not dropped:
+        return True
+    if pushed_branch.have_new_forms(dropped, commits.between(git, [theirs], [tip, dropped[-1].id])):
         return True
     return merged.holds_all_of(git, dropped[-1].id, theirs)
 

@@ -55,7 +55,12 @@ def judge(member: Member, move: Move, result: Rewrite) -> Verdict:
         return verdict
 
     expected = merging.trial(
-        member.git, start=move.start, tip=result.before, onto=move.onto, expected=result.after
+        member.git,
+        start=move.start,
+        tip=result.before,
+        onto=move.onto,
+        expected=result.after,
+        without_shared=True,
     )
     if expected.differences:
         paths = text.listing(expected.differences, 3)
@@ -111,6 +116,8 @@ def _account_for_commits(member: Member, move: Move, result: Rewrite) -> Verdict
 def _fate_of_missing(member: Member, move: Move, commit: Commit, places: list[str]) -> str | None:
     if not commit.parents:
         return None
+    if move.met_conflict and (amended := _amended_with(member, commit, places)):
+        return f"is part of {amended[:7]} now, which you amended at its conflict"
     for place in places:
         trial = merging.trial(
             member.git, start=commit.parents[0], tip=commit.id, onto=place, expected=place
@@ -124,6 +131,20 @@ def _fate_of_missing(member: Member, move: Move, commit: Commit, places: list[st
                 return f"is now {place[:7]}, with another message"
             return f"was dropped, because {refs.short(move.onto_ref)} has its change already"
     return None
+
+
+def _amended_with(member: Member, commit: Commit, places: list[str]) -> str | None:
+    """At a conflict, `git commit --amend` puts the resolution into the commit before."""
+    git, place = member.git, places[0]
+    amends = [move for move in reflog.read(git, "HEAD") if move.message.startswith(reflog.AMENDED)]
+    old_forms = {move.new: move.old for move in amends if move.old}
+    first_form = place
+    while first_form in old_forms:
+        first_form = old_forms.pop(first_form)
+    if first_form == place or len(places) > 1:
+        return None
+    ours = trees.changes(git, commit.parents[0], commit.id)
+    return None if ours.keys().isdisjoint(trees.changes(git, first_form, place)) else place
 
 
 def unwritten_files(member: Member, result: Rewrite) -> list[str]:

@@ -6,9 +6,10 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from gitpolytree.git import commit as git_commit
-from gitpolytree.git import commits, reflog
+from gitpolytree.git import commits, reflog, refs
 from gitpolytree.git.commits import Commit
-from gitpolytree.history import merged, own_work, right_to_force
+from gitpolytree.history import branch_log, forced_remote, last_seen, merged, right_to_force
+from gitpolytree.history.forced_remote import Withdrawn
 from gitpolytree.history.own_work_types import OwnWork
 from gitpolytree.sets.model import Member, Origin, Record
 
@@ -20,6 +21,7 @@ class Relation(Enum):
     REWRITTEN_BY_HAND = auto()  # each of its commits is here in a new form
     COMMITS_DROPPED = auto()  # some commits that we pushed are here in no form
     REWRITTEN_AND_NEWER = auto()  # we rewrote it, and it also has commits of others
+    REWRITTEN_ON_BOTH_SIDES = auto()  # someone has forced away commits that we rewrote too
 
 
 class PushedBranch(NamedTuple):
@@ -28,6 +30,7 @@ class PushedBranch(NamedTuple):
     behind: int
     leaving: Sequence[Commit] = ()  # what a forced push would take off the remote
     incoming: Sequence[Commit] = ()  # those of them that are other people's, and are not here
+    withdrawn: Withdrawn = Withdrawn()  # what someone's force-push dropped, and we still have
 
     @property
     def is_rewritten(self) -> bool:
@@ -36,24 +39,32 @@ class PushedBranch(NamedTuple):
 
 def compare(record: Record, member: Member, work: OwnWork, theirs: str) -> PushedBranch:
     """`theirs` is the remote's commit, which the clone must have."""
-    if theirs == work.pushed_tip and not work.to_pull:
+    withdrawn = forced_remote.find(member, work, theirs) if work.tip != theirs else Withdrawn()
+    if theirs == work.pushed_tip and not work.to_pull and not withdrawn.commits:
         return PushedBranch(Relation.CONTAINED, ahead=work.to_push, behind=0)
 
     git = member.clone_git
     only_ours, only_theirs = commits.both_sides(git, work.tip, theirs)
     found = PushedBranch(Relation.CONTAINED, ahead=len(only_ours), behind=len(only_theirs))
-    if not only_theirs:
+    if not only_theirs and not withdrawn.commits:
         return found
 
     leaving = commits.between(git, [theirs], [work.tip, work.base])
-    found = found._replace(leaving=leaving)
+    found = found._replace(leaving=leaving, withdrawn=withdrawn)
+    if withdrawn.last_copy:
+        return found._replace(relation=Relation.REWRITTEN_ON_BOTH_SIDES)
+    if not only_theirs:
+        return found._replace(relation=Relation.REMOTE_IS_NEWER)
     if right_to_force.covers(record, member, work.tip, theirs):
         return found._replace(relation=Relation.REWRITTEN_BY_SYNC)
 
-    not_base = [work.tip, work.base, *own_work.former_tips(git, member.base)]
+    not_base = [work.tip, work.base, *branch_log.former_tips(git, member.base)]
+    not_base += _merged_bases(record, member, work)
     at_stake = commits.between(git, [theirs], not_base)
     never_here = _ids(commits.between(git, [theirs], [*not_base, *_once_here(member)]))
-    foreign = never_here | _ids(by_other_people(member, at_stake)) | pushed_from_elsewhere(member)
+    foreign = (
+        never_here | _brought_by_others(member, work, at_stake) | pushed_from_elsewhere(member)
+    )
     ours_now = {commit.identity for commit in only_ours}
 
     was_rewritten = any(
@@ -66,9 +77,21 @@ def compare(record: Record, member: Member, work: OwnWork, theirs: str) -> Pushe
         return found._replace(relation=Relation.REMOTE_IS_NEWER)
     if any(not commit.is_merge for commit in incoming):
         return found._replace(relation=Relation.REWRITTEN_AND_NEWER)
-    if have_new_forms(at_stake, only_ours) or merged.holds_all_of(git, theirs, work.tip):
+    # After an undo it is the remote that has the newer forms, with whatever was added to them.
+    undone = _ids(commits.between(git, branch_log.taken_back(member), branch_log.lineage(member)))
+    is_newer_here = undone.isdisjoint(_ids(at_stake)) and have_new_forms(at_stake, only_ours)
+    if is_newer_here or merged.holds_all_of(git, theirs, work.tip):
         return found._replace(relation=Relation.REWRITTEN_BY_HAND)
     return found._replace(relation=Relation.COMMITS_DROPPED)
+
+
+def _merged_bases(record: Record, member: Member, work: OwnWork) -> list[str]:
+    """The tips of earlier bases whose content the present one has, as after a parent's squash."""
+    git, seen = member.clone_git, last_seen.read(record, member)
+    tips = [tip for ref, tip in seen.items() if ref not in (member.tracking_ref, member.base)]
+    return [
+        tip for tip in tips if refs.commit_of(git, tip) and merged.holds_all_of(git, tip, work.base)
+    ]
 
 
 def _ids(some: Sequence[Commit]) -> set[str]:
@@ -82,17 +105,24 @@ def have_new_forms(old: Sequence[Commit], new: Sequence[Commit]) -> bool:
     return before <= after
 
 
-def _tracking_log(member: Member) -> list[reflog.RefMove]:
-    return reflog.read(member.clone_git, member.tracking_ref) if member.tracking_ref else []
-
-
 def _pushed_from_here(member: Member) -> list[str]:
-    return [move.new for move in _tracking_log(member) if move.message == reflog.PUSHED]
+    return [
+        move.new for move in branch_log.of_pushed_branch(member) if move.message == reflog.PUSHED
+    ]
 
 
 def _once_here(member: Member) -> list[str]:
-    branch_log = reflog.read(member.clone_git, f"refs/heads/{member.branch}")
-    return [*(move.new for move in branch_log), *_pushed_from_here(member), member.first_commit]
+    return [*branch_log.lineage(member), *_pushed_from_here(member), member.first_commit]
+
+
+def _brought_by_others(member: Member, work: OwnWork, some: Sequence[Commit]) -> set[str]:
+    """Other people's commits, but for those that our own push put there, such as another base's."""
+    found = _ids(by_other_people(member, some))
+    for move in reversed(branch_log.of_pushed_branch(member)):
+        if found and move.message == reflog.PUSHED:
+            there_before = move.old or member.first_commit
+            found -= _ids(commits.between(member.clone_git, [move.new], [there_before, work.base]))
+    return found
 
 
 def by_other_people(member: Member, some: Sequence[Commit]) -> list[Commit]:
@@ -109,10 +139,12 @@ def by_other_people(member: Member, some: Sequence[Commit]) -> list[Commit]:
 
 def pushed_from_elsewhere(member: Member) -> set[str]:
     """Commits that reached the remote's branch from another clone, whoever's that is."""
-    fetched = {move.new for move in _tracking_log(member) if move.message != reflog.PUSHED}
+    fetched = {
+        move.new for move in branch_log.of_pushed_branch(member) if move.message != reflog.PUSHED
+    }
     if member.origin is not Origin.OWN and member.made_branch:
         fetched.add(member.first_commit)
-    ours = {*own_work.made_here(member), *_pushed_from_here(member)}
+    ours = {*branch_log.made_here(member), *_pushed_from_here(member)}
     fetched -= ours
     if not fetched:
         return set()

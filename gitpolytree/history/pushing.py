@@ -10,7 +10,7 @@ from gitpolytree.git import branches, hooks, push, reflog, refs, remote
 from gitpolytree.git.commits import Commit
 from gitpolytree.git.push import Destination, Flag
 from gitpolytree.git.remote import Answer
-from gitpolytree.history import planning, pushed_branch
+from gitpolytree.history import choices, planning, pushed_branch
 from gitpolytree.history.own_work_types import OwnWork
 from gitpolytree.history.pushed_branch import PushedBranch, Relation
 from gitpolytree.parallel import Results
@@ -129,6 +129,8 @@ def _way_forward(record: Record, each: Push, pushed: PushedBranch) -> str:
     member = each.member
     if pushed.relation is Relation.REWRITTEN_AND_NEWER:
         return f"take the new ones in first: {planning.pick_command(member, pushed.incoming)}"
+    if pushed.relation is Relation.REWRITTEN_ON_BOTH_SIDES:
+        return choices.after_both_rewrote(record, member, pushed)
     if pushed.relation is Relation.REMOTE_IS_NEWER:
         pull = text.command("pull", record.name, "-r", member.name)
         if not member.tracking_ref:

@@ -1,43 +1,24 @@
-"""Going on with a stopped sync, or taking it back."""
+"""Going on with a stopped sync."""
 
-import itertools
-import os
-import time
-from typing import NamedTuple
-
-from gitpolytree import files, parallel, text
-from gitpolytree.errors import InterruptError, RefusedError, UsageError, combine, on_failure
-from gitpolytree.git import head, refs, trees
-from gitpolytree.git.commits import Commit
-from gitpolytree.history import in_the_way, planning, proof, returning, stopped_sync, syncing
-from gitpolytree.history.returning import Return
-from gitpolytree.history.right_to_force import Rewrite
+from gitpolytree import parallel, text
+from gitpolytree.errors import InterruptError, RefusedError, combine, on_failure
+from gitpolytree.git import head, index, refs
+from gitpolytree.history import (
+    aborting,
+    at_a_conflict,
+    in_the_way,
+    planning,
+    proof,
+    stopped_sync,
+    syncing,
+)
 from gitpolytree.history.stopped_sync import Action, Move, member_of
 from gitpolytree.history.syncing import SyncResult
 from gitpolytree.sets import member_state
-from gitpolytree.sets.checkpoints import comparing, saving
+from gitpolytree.sets.checkpoints import log, saving
 from gitpolytree.sets.context import Context
-from gitpolytree.sets.member_state import MemberState
-from gitpolytree.sets.model import Member, Record
+from gitpolytree.sets.model import Record
 from gitpolytree.sets.repo_view import Base
-
-
-class TakingBack(NamedTuple):
-    """What an abort has to do in one member."""
-
-    move: Move
-    state: MemberState
-    commit: str  # where its branch ends up
-    paths: set[str]
-    made_meanwhile: list[Commit]
-
-
-def _require_stopped(record: Record) -> list[Move]:
-    moves = stopped_sync.load(record)
-    if not moves:
-        hint = f"start one: {text.command('sync', record.name)}"
-        raise UsageError(f"no sync is in progress in '{record.name}'", hint)
-    return moves
 
 
 def accept_finished_by_hand(ctx: Context, record: Record) -> Record:
@@ -54,6 +35,7 @@ def accept_finished_by_hand(ctx: Context, record: Record) -> Record:
                 proved[move.name] = syncing.done(move, result, verdict)
     if not proved:
         return record
+    _ensure_checkpoint_from_before(ctx, record, moves)
     for move in proved.values():
         for remark in move.remarks:
             ctx.events.note(f"{move.name}: {remark}")
@@ -73,13 +55,36 @@ def make_way_for_new(ctx: Context, record: Record, *, dry_run: bool) -> Record:
 
 
 def resume(ctx: Context, record: Record) -> SyncResult:
-    moves = _require_stopped(record)
+    moves = stopped_sync.require(record)
+    _ensure_checkpoint_from_before(ctx, record, moves)
+    record = aborting.return_quit_members(ctx, record, moves)
     with on_failure("Nothing was changed."):
         moves = parallel.run_all(lambda move: _prepare(record, move), moves, ctx.jobs)
         # A plain `undo` is to take back the whole sync, and not stop at its conflict.
         before = saving.take_aside(ctx, record, "sync --continue")
     due = [move.name for move in moves if move.is_due]
     return sync_after_pulls(ctx, syncing.carry_out(ctx, record, moves, before, due))
+
+
+def _ensure_checkpoint_from_before(ctx: Context, record: Record, moves: list[Move]) -> None:
+    """Release 0.1 took none, and one may have expired. The moves say where each member was."""
+    earlier = log.back_from(record, log.position(record).current)
+    if any(not checkpoint.stopped_sync for checkpoint in earlier):
+        return
+    with log.lock(record):
+        snapshots = saving.look(ctx, record)
+        for move in moves:
+            member, now = member_of(record, move), snapshots.get(move.name)
+            if not now or not move.changes_something:
+                continue
+            tracked = {*index.tracked_paths(member.git), *now.staged}
+            snapshots[move.name] = now.clean_at(move.pulled_from or move.before)._replace(
+                base=move.old_base,
+                base_commit=move.old_base_commit,
+                files={path: file for path, file in now.files.items() if path not in tracked},
+                left_out=now.left_out,
+            )
+        saving.add_in_hindsight(record, snapshots, "sync")
 
 
 def sync_after_pulls(ctx: Context, pulled: SyncResult) -> SyncResult:
@@ -121,7 +126,8 @@ def _prepare(record: Record, move: Move) -> Move:
         return move
     member = member_of(record, move)
     state = member_state.read(record, member)
-    if _is_stopped_in(state, move):
+    if at_a_conflict.is_stopped_in(state, move):
+        at_a_conflict.require_on_the_base(record, state, move)
         if state.changes.modified and not state.changes.conflicted:
             message = f"changes to {text.listing(state.changes.modified, 3)} are not staged"
             raise RefusedError(message, "`git add` them, or discard them, then continue")
@@ -139,90 +145,3 @@ def _prepare(record: Record, move: Move) -> Move:
     base = Base(move.onto_ref, move.onto)
     again = planning.plan_sync(record, state, merge=merge, new_base=base)
     return again._replace(pulled_from=move.pulled_from) if again.before == move.before else again
-
-
-def _is_stopped_in(state: MemberState, move: Move) -> bool:
-    return move.has_stopped_in(state.operation) and not state.drifted
-
-
-def abort(ctx: Context, record: Record) -> SyncResult:
-    moves = [move for move in _require_stopped(record) if move.changes_something]
-    with on_failure("Nothing was changed."):
-        plans = parallel.run_all(lambda move: _plan_abort(record, move), moves, ctx.jobs)
-        now = saving.take(ctx, record, "sync --abort")
-
-    returns = []
-    for plan in plans:
-        member, present = plan.state.member, now.snapshots[plan.move.name]
-        if not plan.state.operation and present.head == plan.commit:
-            continue
-        _keep_commits(ctx, plan)
-        if plan.state.operation:
-            _rescue_edits(ctx, record, plan.state)
-        target = present.clean_at(plan.commit)._replace(
-            base=plan.move.old_base, base_commit=plan.move.old_base_commit
-        )
-        paths = comparing.paths_between(record, member, present, target) & plan.paths
-        returns.append(Return(member, target, paths))
-
-    record = returning.go_back(ctx, record, now, returns, stopped_sync="")
-    return SyncResult(record, [p.move._replace(after=p.commit, remarks=()) for p in plans], {})
-
-
-def _plan_abort(record: Record, move: Move) -> TakingBack:
-    member = member_of(record, move)
-    state = member_state.read(record, member)
-    at = state.changes.head or ""
-
-    if _is_stopped_in(state, move):
-        # Git moves the branch only at the end, so it is still where it belongs.
-        commit = refs.branch_tip(member.git, member.branch or "") or move.before
-        paths = in_the_way.paths_on_the_way(member, move) | set(state.changes.conflicted)
-    else:
-        result = Rewrite(move.before, move.after) if move.after else proof.find_result(member, move)
-        if not result and move.pulled_from and at == move.before:
-            result = Rewrite(at, at)  # only its pull is done
-        elif not result or at == result.before:
-            return TakingBack(move, state._replace(operation=None), at, set(), [])
-        if state.operation or state.drifted or at != result.after:
-            hint = f"finish the sync instead: {text.command('sync', record.name, '--continue')}"
-            raise RefusedError("it has new work since the sync, which going back would drop", hint)
-        planning.require_committed(record, state)
-        commit, paths = result.before, set()
-
-    made_meanwhile = proof.commits_made_meanwhile(member, move, commit, at)
-    if move.pulled_from and commit == move.before:
-        commit = move.pulled_from
-    changes = trees.changes(member.git, at, commit)
-    in_the_way.refuse(member, [path for path, change in changes.items() if change.new])
-    return TakingBack(move, state, commit, paths | set(changes), made_meanwhile)
-
-
-def _keep_commits(ctx: Context, plan: TakingBack) -> None:
-    if not plan.made_meanwhile:
-        return
-    member = plan.state.member
-    branch = _unused_branch(member)
-    tip = plan.state.changes.head or ""
-    refs.move(member.git, f"refs/heads/{branch}", tip, old=None, why="branch: Kept by git poly")
-    listed = text.indented([str(commit) for commit in plan.made_meanwhile])
-    ctx.events.warn(f"{member.name}: commits made during the sync are kept on '{branch}':{listed}")
-
-
-def _unused_branch(member: Member) -> str:
-    stem = f"{member.branch}-aborted"
-    names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
-    return next(name for name in names if not refs.read(member.git, [f"refs/heads/{name}"]))
-
-
-def _rescue_edits(ctx: Context, record: Record, state: MemberState) -> None:
-    """The checkpoint has these too, but it expires, and these copies can simply be opened."""
-    member = state.member
-    folder = os.path.join(record.paths.member(member.name).rescued, time.strftime("%Y%m%d-%H%M%S"))
-    for path in state.changes.tracked:
-        source = os.path.join(member.path, path)
-        if os.path.isfile(source) and not os.path.islink(source):
-            files.copy_file(source, os.path.join(folder, path))
-    if os.path.isdir(folder):
-        where = files.shorten(folder)
-        ctx.events.note(f"{member.name}: its files as they were mid-conflict are in {where}")

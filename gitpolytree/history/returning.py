@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from gitpolytree import files, parallel, process, running, text
 from gitpolytree.errors import EXPECTED, PolyError, RefusedError, explain
-from gitpolytree.git import layout, restore, submodules
+from gitpolytree.git import layout, restore, submodules, trees
 from gitpolytree.git.handle import REWRITING
+from gitpolytree.history import in_the_way
 from gitpolytree.sets import journal, readonly
 from gitpolytree.sets.checkpoints import comparing, log, restoring, saving
 from gitpolytree.sets.checkpoints.saving import Saved
@@ -92,11 +93,13 @@ def follow_submodules(ctx: Context, member: Member, previous: str) -> None:
     if not os.path.isfile(os.path.join(member.path, ".gitmodules")):
         return
     try:
+        in_the_way.refuse_in_submodules(member, trees.changes(member.git, previous, "HEAD"))
         with readonly.lifted(member):
             submodules.follow(member.git, previous)
     except PolyError as error:
         update = text.git_command(member.path, "submodule", "update", "--recursive")
-        ctx.events.warn(f"{member.name}: its submodules did not follow: {error}\nrun: {update}")
+        fix = "move them away, then run" if isinstance(error, RefusedError) else "run"
+        ctx.events.warn(f"{member.name}: its submodules did not follow: {error}\n{fix}: {update}")
 
 
 def _after_failure(ctx: Context, entry: journal.Returning) -> str:

@@ -3,7 +3,8 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from gitpolytree import files
+from gitpolytree import files, text
+from gitpolytree.errors import UsageError
 from gitpolytree.git import commits
 from gitpolytree.git.head import Operation
 from gitpolytree.sets import stored
@@ -133,6 +134,14 @@ def load(record: Record) -> list[Move]:
         return moves
 
     return stored.read(record.paths.stopped_sync, build) or []
+
+
+def require(record: Record) -> list[Move]:
+    moves = load(record)
+    if not moves:
+        hint = f"start one: {text.command('sync', record.name)}"
+        raise UsageError(f"no sync is in progress in '{record.name}'", hint)
+    return moves
 
 
 def save(record: Record, moves: list[Move]) -> None:

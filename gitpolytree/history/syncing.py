@@ -5,19 +5,29 @@ done, or it stays at its conflict, or it is put back. A crash is settled in the 
 """
 
 from collections.abc import Mapping, Sequence
-from enum import Enum, auto
 from typing import NamedTuple
 
 from gitpolytree import files, parallel, process, text
-from gitpolytree.errors import EXPECTED, PolyError, RefusedError, combine, explain, on_failure
-from gitpolytree.git import commits, head, hooks, rebase, refs, status
-from gitpolytree.history import in_the_way, own_work, proof, returning, right_to_force, stopped_sync
+from gitpolytree.errors import EXPECTED, PolyError, explain, on_failure
+from gitpolytree.git import commits, head, rebase, refs, status
+from gitpolytree.git.handle import Git
+from gitpolytree.history import (
+    endings,
+    in_the_way,
+    own_work,
+    proof,
+    returning,
+    right_to_force,
+    stopped_sync,
+)
+from gitpolytree.history.endings import Ending, Settled
 from gitpolytree.history.returning import Return
 from gitpolytree.history.right_to_force import Rewrite
 from gitpolytree.history.stopped_sync import Action, Move, member_of
+from gitpolytree.launch import sandbox_hooks
 from gitpolytree.process import Completed
 from gitpolytree.sets import describe, journal, readonly
-from gitpolytree.sets.checkpoints import comparing, log, saving
+from gitpolytree.sets.checkpoints import comparing, converted, log, saving
 from gitpolytree.sets.checkpoints.saving import Saved
 from gitpolytree.sets.checkpoints.snapshot import Snapshot
 from gitpolytree.sets.context import Context
@@ -32,27 +42,6 @@ class SyncResult(NamedTuple):
     moves: list[Move]
     conflicts: Mapping[str, list[str]]  # by member
     failure: PolyError | None = None
-
-
-class Ending(Enum):
-    DONE = auto()
-    CONFLICT = auto()
-    PUT_BACK = auto()
-
-
-class Settled(NamedTuple):
-    """How one member ended, and how to put it back if that is due."""
-
-    member: Member
-    move: Move
-    ending: Ending
-    conflicts: Sequence[str] = ()
-    back_to: str | None = None  # the commit that its branch returns to
-    flaw: str | None = None
-
-    @property
-    def name(self) -> str:
-        return self.member.name
 
 
 def as_json(result: SyncResult) -> Json:
@@ -90,8 +79,10 @@ def carry_out(
     stop: PolyError | None = None
 
     def run(move: Move) -> None:
-        with ctx.events.step(move.name, "syncing"):
-            outcomes[move.name] = _run_git(ctx, member_of(record, move), move)
+        member = member_of(record, move)
+        running_hooks = sandbox_hooks.git_running_hooks(ctx, record, member)
+        with ctx.events.step(move.name, "syncing"), running_hooks as git:
+            outcomes[move.name] = _run_git(ctx, git, member, move)
 
     members = [member_of(record, move) for move in due]
     try:
@@ -114,7 +105,7 @@ def carry_out(
         journal.end(ctx.store, record)
 
     conflicts = {each.name: list(each.conflicts) for each in settled if each.conflicts}
-    return SyncResult(record, moves, conflicts, _failure(record, settled, outcomes, stop))
+    return SyncResult(record, moves, conflicts, endings.failure(record, settled, outcomes, stop))
 
 
 def recover(ctx: Context, entry: journal.Syncing) -> str:
@@ -129,8 +120,7 @@ def recover(ctx: Context, entry: journal.Syncing) -> str:
     )
 
 
-def _run_git(ctx: Context, member: Member, move: Move) -> Completed:
-    git = hooks.allowed_if_outside(member.git)
+def _run_git(ctx: Context, git: Git, member: Member, move: Move) -> Completed:
     if operation := head.operation_in(member.path):
         return rebase.resume(git, operation)
     if proof.find_result(member, move):  # the user has finished it with plain git
@@ -176,6 +166,8 @@ def _settle_all(
     by_name |= {each.name: each.move for each in settled}
     moves = [by_name.get(move.name, move) for move in moves]
     for each in settled:
+        if not head.operation_in(each.member.path):
+            converted.give_back(record, each.member, each.move.pulled_from or each.move.before)
         if each.ending is Ending.DONE:
             returning.follow_submodules(ctx, each.member, each.move.before)
     return save_progress(ctx, record, moves, by_name), moves, settled
@@ -247,45 +239,3 @@ def save_progress(
     ctx.store.save(record)
     stopped_sync.save(record, moves)
     return record
-
-
-def _failure(
-    record: Record,
-    settled: Sequence[Settled],
-    outcomes: Mapping[str, Completed],
-    stop: PolyError | None,
-) -> PolyError | None:
-    problems = [stop] if stop else []
-    for each in settled:
-        outcome = outcomes.get(each.name)
-        if each.conflicts:
-            problem: PolyError = RefusedError(f"conflicts in {text.listing(each.conflicts)}")
-        elif each.flaw:
-            problem = RefusedError(each.flaw)
-        elif each.ending is Ending.PUT_BACK and outcome and not stop:
-            said = text.tail(outcome.err or outcome.text) or f" exit code {outcome.code}"
-            problem = PolyError(f"git {each.move.action} failed:{said}")
-        else:
-            continue
-        problems.append(problem.about(each.name))
-    if not problems:
-        return None
-
-    failure = combine(problems)
-    if put_back := [each.name for each in settled if each.back_to]:
-        failure.with_outcome(f"Put back as before: {text.listing(put_back, 20)}.")
-    failure.hint = _hint(record, settled)
-    return failure
-
-
-def _hint(record: Record, settled: Sequence[Settled]) -> str:
-    if all(each.ending is Ending.DONE for each in settled):
-        return "every member had finished already"
-    go_on = text.command("sync", record.name, "--continue")
-    if any(each.conflicts for each in settled):
-        first = f"resolve them and `git add` the files, then: {go_on}"
-    elif any(each.move.failed_proof for each in settled):
-        first = f"merge instead: {text.command('sync', record.name, '--merge')}"
-    else:
-        first = f"try the rest again: {go_on}"
-    return f"{first}\nor put every member back: {text.command('sync', record.name, '--abort')}"

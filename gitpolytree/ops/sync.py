@@ -8,7 +8,7 @@ from gitpolytree import parallel
 from gitpolytree.access import reading
 from gitpolytree.access.changing import changing_set, require_no_sandboxed_agent
 from gitpolytree.errors import InterruptError, PolyError, UsageError, combine, on_failure
-from gitpolytree.history import planning, resuming, syncing
+from gitpolytree.history import aborting, planning, resuming, syncing
 from gitpolytree.history.stopped_sync import Move
 from gitpolytree.history.syncing import SyncResult
 from gitpolytree.sets import describe, lookup, member_state, running_agents
@@ -59,7 +59,7 @@ def run(ctx: Context, request: SyncRequest) -> SyncResult:
         if request.step is SyncStep.CONTINUE:
             return resuming.resume(ctx, record)
         if request.step is SyncStep.ABORT:
-            return resuming.abort(ctx, record)
+            return aborting.abort(ctx, record)
         return _start(ctx, record, request)
 
 
@@ -119,7 +119,8 @@ def run_on_many(ctx: Context, request: SyncRequest, team: str | None) -> SyncedS
     left_alone = [LeftAlone(*pair) for pair in zip(records, reasons, strict=True) if pair[1]]
     due = [record for record, reason in zip(records, reasons, strict=True) if not reason]
     if request.fetch:
-        reading.all_fetched(ctx, due)
+        with on_failure("Nothing was changed."):
+            reading.all_fetched(ctx, due)
 
     synced, failures = [], []
     for record in due:

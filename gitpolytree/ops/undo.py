@@ -7,9 +7,9 @@ from gitpolytree import parallel, text
 from gitpolytree.access import reading
 from gitpolytree.access.changing import changing_set, require_no_sandboxed_agent
 from gitpolytree.errors import NotFoundError, RefusedError, UsageError, on_failure
-from gitpolytree.git import commits, head, refs
+from gitpolytree.git import commits, head, refs, trees
 from gitpolytree.git.head import Operation
-from gitpolytree.history import returning
+from gitpolytree.history import in_the_way, returning
 from gitpolytree.history.returning import Return
 from gitpolytree.sets import describe, lookup, member_state
 from gitpolytree.sets.checkpoints import comparing, log, restoring, saving
@@ -64,6 +64,9 @@ def run(ctx: Context, request: UndoRequest) -> UndoResult:
                 now = saving.look(ctx, record)
             checkpoint = _choose(record, members, now, request.to)
             returns = _plan(ctx, record, members, now, checkpoint)
+        absent = [m.name for m in members if not log.snapshot_of(record, m, checkpoint.id)]
+        if absent:
+            ctx.events.note(f"Checkpoint {checkpoint.id} has nothing of {text.listing(absent)}.")
         if request.dry_run or not returns:
             undone = [_summary(record, each, now[each.name]) for each in returns]
             return UndoResult(record, checkpoint, undone, redo=None)
@@ -125,6 +128,8 @@ def _plan(
         member_state.require_none_in_sandbox(record, member)
         present, target = now[member.name], targets[member]
         restoring.check(record, member, present, target)
+        git = comparing.reading_git(record, member)
+        in_the_way.refuse_in_submodules(member, trees.changes(git, present.head, target.head))
         return Return(member, target, comparing.paths_between(record, member, present, target))
 
     return parallel.run_all(plan_member, targets, ctx.jobs)

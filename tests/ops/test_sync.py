@@ -1,8 +1,10 @@
+import json
 import os
+import shutil
 
 import pytest
 
-from support.world import write
+from support.world import script, write
 
 
 @pytest.fixture
@@ -121,3 +123,69 @@ def test_a_member_that_was_squash_merged_is_left_alone(world):
     world.land("api", "f")
     assert "already merged" in world.poly("sync", "f").stdout
     assert world.head(member) == tip
+
+
+class TestAll:
+    @pytest.fixture
+    def members(self, world):
+        world.repo("api")
+        made = {name: world.new(name) / "api" for name in ("one", "two")}
+        world.upstream("api", {"README": "theirs\n"})
+        return made
+
+    def skipped(self, world, *args, **options):
+        sets = world.json("sync", *args, **options)["sets"]
+        return {each["name"]: each["skipped"] for each in sets}
+
+    def test_it_syncs_the_clean_sets_and_names_the_rest(self, world, members):
+        write(members["one"] / "draft")
+        output = world.poly("sync", "--all").stdout
+        assert "one is left alone: api has uncommitted changes" in output
+        assert (members["one"] / "README").read_text() == "api\n"
+        assert (members["two"] / "README").read_text() == "theirs\n"
+
+    def test_a_set_with_an_agent_at_work_is_left_alone(self, world, members):
+        script(world.bin / "claude", f"git poly sync --all --json > {world.base}/answer")
+        world.poly("link", "one", "--no-setup")
+        sets = json.loads((world.base / "answer").read_text())["sets"]
+        assert {each["name"]: each["skipped"] for each in sets} == {
+            "one": "claude is running there",
+            "two": None,
+        }
+
+    def test_a_conflict_in_one_set_does_not_stop_the_next(self, world, members):
+        world.commit(members["one"], {"README": "mine\n"})
+        assert "git poly sync one --continue" in world.poly("sync", "--all", code=5).stderr
+        assert (members["two"] / "README").read_text() == "theirs\n"
+
+    def test_a_stack_is_synced_from_the_bottom(self, world, members):
+        world.commit(members["one"], {"lower": "1"}, "lower")
+        upper = world.new("upper", "--on", "one") / "api"
+        world.commit(upper, {"upper": "1"}, "upper")
+        world.poly("sync", "--all")
+        assert world.subjects(upper, "HEAD") == ["upper", "lower", "upstream", "start"]
+
+    def test_a_base_that_is_gone_gives_way_as_in_one_set(self, world, members):
+        world.upstream("api", {"first": "1"}, "parent")
+        child = world.new("child", "--base", "parent") / "api"
+        world.commit(child, {"mine": "1"}, "mine")
+        world.upstream("api", {"first": "1", "more": "1"})
+        world.git(world.remote("api"), "branch", "-D", "parent")
+        world.poly("sync", "--all")
+        assert world.subjects(child, "origin/main..") == ["mine"]
+
+    def test_a_dry_run_changes_nothing(self, world, members):
+        assert "would" in world.poly("sync", "--all", "-n").stdout
+        assert (members["two"] / "README").read_text() == "api\n"
+
+    def test_an_unreachable_remote_changes_nothing(self, world, members):
+        shutil.rmtree(world.remote("api"))
+        assert "Nothing was changed" in world.poly("sync", "--all", code=4).stderr
+
+    @pytest.mark.parametrize("words", [["one"], ["--continue"], ["--onto", "main"]])
+    def test_it_takes_nothing_that_is_for_one_set(self, world, members, words):
+        world.poly("sync", "--all", *words, code=2)
+
+    def test_team_syncs_only_that_teams_sets(self, world, members):
+        world.new("three", "--team", "crew")
+        assert self.skipped(world, "--team", "crew") == {"three": None}

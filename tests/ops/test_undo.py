@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 
@@ -248,3 +249,36 @@ def test_diff_since_shows_only_what_came_after(world, folder):
     world.commit(folder / "web", {"later": "1"})
     listed = world.poly("diff", "f", "--since", "1", "--name-only").stdout
     assert listed.split() == ["api/new/deep/tool", "web/later"]
+
+
+def test_a_member_that_was_deleted_and_made_again_gets_its_work_back(world, folder):
+    before = states(world, folder)
+    checkpoint(world)
+    shutil.rmtree(folder / "api")
+    world.new("f")
+    assert "api/new/deep/tool" in world.poly("diff", "f", "--since", "1", "--name-only").stdout
+    world.poly("undo", "f")
+    assert states(world, folder) == before
+
+
+def test_it_names_a_member_that_the_checkpoint_lacks(world, folder):
+    checkpoint(world)
+    world.repo("extra")
+    world.poly("add", "extra", "--set", "f")
+    assert "has nothing of extra" in world.poly("undo", "f", "--to", "1").stderr
+
+
+def test_the_list_counts_the_files_changed_since_the_checkpoint_before(world, folder):
+    checkpoint(world)
+    write(folder / "api/one")
+    write(folder / "web/two")
+    checkpoint(world)
+    assert checkpoints(world)[0]["changes"] == 2
+
+
+def test_a_tracked_folder_that_became_a_loop_of_links(world, ahead):
+    world.commit(ahead / "api", {"src/file": "1"})
+    shutil.rmtree(ahead / "api/src")
+    (ahead / "api/src").symlink_to("src")
+    checkpoint(world)
+    assert len(checkpoints(world)) == 1

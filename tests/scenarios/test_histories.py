@@ -13,6 +13,8 @@ from support.story import Story
 EVENTS = {
     Story.we_commit: 5,
     Story.we_amend: 2,
+    Story.we_amend_with_poly: 2,
+    Story.we_pull: 2,
     Story.we_revert: 1,
     Story.we_merge_and_adapt: 1,
     Story.we_rebase_by_hand: 1,

@@ -95,6 +95,15 @@ class Story:
             self.git(self.member, "commit", "-q", "--amend", "-m", "amended")
             self._withdraw(word)
 
+    def we_amend_with_poly(self):
+        if not self._last_own_word():
+            return
+        word = self.edit(self.member, may_conflict=False)[0]
+        if self.run("git poly commit --set f --amend") == 0:
+            self.work.add(word)
+        else:  # it is merged, or the remote has commits on top of it
+            self.git(self.member, "reset", "-q", "--hard")
+
     def we_revert(self):
         if word := self._last_own_word():
             self.git(self.member, "revert", "--no-edit", "HEAD")
@@ -106,12 +115,10 @@ class Story:
         self.withdrawn.add(word)
 
     def _fetch_by_hand(self):
-        """Plain git knows nothing of purged commits, so a careful user leaves those to sync."""
         self.git(self.member, "fetch", "-q")
         if self.base not in self.world.branches(self.remote):
             return False
-        log = self.git(self.member, "log", "--format=%s").stdout
-        return not self.purged & set(WORD.findall(log)) and not self.withdrawn
+        return not self.withdrawn
 
     def we_merge_and_adapt(self):
         if not self._fetch_by_hand():
@@ -138,6 +145,13 @@ class Story:
 
     def we_sync(self):
         self.run(self.random.choice(["git poly sync f", "git poly sync f --merge"]))
+        self._settle_conflicts()
+
+    def we_pull(self):
+        self.run("git poly pull f")
+        self._settle_conflicts()
+
+    def _settle_conflicts(self):
         while self.world.git(self.member, "ls-files", "--unmerged"):
             if self.random.random() < 0.2:
                 assert self.run("git poly sync f --abort") == 0
@@ -235,7 +249,7 @@ class Story:
         """Returns whether nothing is left to do."""
         for _ in range(most):
             step = self.direct.status("f", fetch=True).next_step
-            if step.split()[2] in ("status", "link", "prune"):
+            if step.split()[2] in ("list", "link", "prune"):
                 return True
             code = self.run(step)
             while self.world.git(self.member, "ls-files", "--unmerged"):

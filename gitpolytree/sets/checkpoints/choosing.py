@@ -4,6 +4,7 @@ import itertools
 import os
 import stat
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
@@ -105,11 +106,11 @@ def _within(limits: Limits, worktree: str, paths: Iterable[str], left_out: list[
     choice = Choice({}, [], left_out)
     present = {}
     for path in paths:
-        try:
-            found = os.lstat(os.path.join(worktree, path))
-        except (FileNotFoundError, NotADirectoryError):
-            found = None
-        if not found or stat.S_ISDIR(found.st_mode) or not is_real_folder(os.path.dirname(path)):
+        found = None
+        if is_real_folder(os.path.dirname(path)):
+            with suppress(FileNotFoundError, NotADirectoryError):
+                found = os.lstat(os.path.join(worktree, path))
+        if not found or stat.S_ISDIR(found.st_mode):
             choice.deleted.append(path)
         else:
             present[path] = found

@@ -22,7 +22,7 @@ from gitpolytree.sets.stored import Fields, Json
 _SETTLED_NANOSECONDS = 2 * 10**9
 
 
-def _signature(found: os.stat_result) -> str:
+def signature(found: os.stat_result) -> str:
     return f"{found.st_ino} {found.st_size} {found.st_mtime_ns} {found.st_ctime_ns}"
 
 
@@ -75,11 +75,11 @@ class Contents:
         if stat.S_ISLNK(found.st_mode):
             return self.save_bytes(os.fsencode(os.readlink(path)))
 
-        digest = self._digests.get(_signature(found))
+        digest = self._digests.get(signature(found))
         if not digest or not os.path.exists(self.file_of(digest)):
             digest = self._copy(path)
         if time.time_ns() - found.st_ctime_ns > _SETTLED_NANOSECONDS:
-            self._still_present[_signature(found)] = digest
+            self._still_present[signature(found)] = digest
         return digest
 
     def _copy(self, path: str) -> str:
@@ -102,11 +102,11 @@ class Contents:
     def read_index(self) -> Index:
         """Most indexes flag no entry. That is remembered until the index is written again."""
         index_file = os.path.join(layout.require_git_dir(self._member.path), "index")
-        signature = _signature(os.stat(index_file)) if os.path.exists(index_file) else None
-        if signature and signature == self._plain_index:
+        present = signature(os.stat(index_file)) if os.path.exists(index_file) else None
+        if present and present == self._plain_index:
             return Index({}, self._submodules)
         found = index.read(self._member.git)
-        self._plain_index = None if found.flagged else signature
+        self._plain_index = None if found.flagged else present
         self._submodules = found.submodules
         return found
 

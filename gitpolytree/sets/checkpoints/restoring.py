@@ -66,6 +66,7 @@ def go_to(
         restore.forget_operation(git)
         restore.set_index(git, target.head, target.staged)
         blocked = _write_files(member, contents, now, target, tracked, set(paths) - off_disk)
+        restore.forget_sizes(git, target.converted)
         _set_flags(member, now, target, tracked)
         _move_refs(member, now, target)
         notes = {name: contents.read(digest) for name, digest in target.operation.items()}

@@ -10,7 +10,7 @@ from gitpolytree.errors import PolyError
 from gitpolytree.git import head, index, refs, restore, status
 from gitpolytree.git.handle import GitError
 from gitpolytree.git.status import Changes
-from gitpolytree.sets.checkpoints import choosing, comparing, expiry, log
+from gitpolytree.sets.checkpoints import choosing, comparing, converted, expiry, log
 from gitpolytree.sets.checkpoints.choosing import Choice
 from gitpolytree.sets.checkpoints.contents import Contents
 from gitpolytree.sets.checkpoints.log import Checkpoint, Position
@@ -36,6 +36,21 @@ def take(ctx: Context, record: Record, reason: str) -> Saved:
 def take_aside(ctx: Context, record: Record, reason: str) -> Saved:
     """Take one that only `undo --to` returns to, for a state in the middle of a step."""
     return _take(ctx, record, reason, becomes_current=False)
+
+
+def add_in_hindsight(record: Record, snapshots: dict[str, Snapshot], reason: str) -> None:
+    """Add the checkpoint that should have been taken earlier. The caller holds `log.lock`."""
+    for member in record.members:
+        if snapshot := snapshots.get(member.name):
+            contents = Contents(record, member)
+            contents.keep_objects(contents.objects_of(snapshot), snapshot.base_commit or None)
+            contents.remember()
+    position = log.position(record)
+    number = position.highest + 1
+    changes = _count_changes(record, None, snapshots)
+    checkpoint = Checkpoint(str(number), time.time(), reason, position.current, changes, "")
+    log.add(record, checkpoint, snapshots)
+    log.set_position(record, Position(checkpoint.id, number, after_undo={}))
 
 
 def _take(ctx: Context, record: Record, reason: str, *, becomes_current: bool) -> Saved:
@@ -75,7 +90,7 @@ def _count_changes(
             then = log.snapshot_of(record, member, previous.id) if previous else None
             with suppress(GitError):  # it is only shown, and an old commit may be gone
                 paths = comparing.paths_between(record, member, now, then or now.clean_at(now.head))
-                count += len(paths)
+                count += len(paths if then else paths - set(now.converted))
     return count
 
 
@@ -105,6 +120,8 @@ def snapshot_of(record: Record, member: Member) -> Snapshot:
     known = refs.exactly(member.clone_git, [own_ref, member.default_branch or own_ref])
     entries = contents.read_index()
     saved_files, left_out = _save_files(member, contents, changes, entries)
+    looks_clean = set(converted.find(record, member)) - {*saved_files, *left_out, *entries.flagged}
+    converted_files = _save_converted(member, contents, looks_clean)
 
     notes = restore.read_operation(member.git) if head.operation_in(member.path) else {}
     snapshot = Snapshot(
@@ -117,9 +134,10 @@ def snapshot_of(record: Record, member: Member) -> Snapshot:
         staged=changes.staged | changes.conflicted,
         intended=changes.intended,
         flagged=_flagged_and_present(member, entries),
-        files=saved_files,
+        files=dict(sorted((saved_files | converted_files).items())),
         left_out=left_out,
         operation={name: contents.save_bytes(note) for name, note in sorted(notes.items())},
+        converted=sorted(converted_files),
     )
     lasting = known.get(member.default_branch) or member.base_commit
     contents.keep_objects(contents.objects_of(snapshot), lasting or None)
@@ -158,4 +176,14 @@ def _save_files(
     tracked = changed - set(entries.submodules)
     save(choosing.among_work(member.path, tracked, changes.untracked), ignored=False)
     save(choosing.among_ignored(member.path, changes.ignored), ignored=True)
-    return dict(sorted(saved.items())), sorted(left_out)
+    return saved, sorted(left_out)
+
+
+def _save_converted(member: Member, contents: Contents, paths: set[str]) -> dict[str, SavedFile]:
+    """One that is too large is not listed as left out, since git has most of it."""
+    saved = {}
+    for path, found in choosing.among_work(member.path, paths, ()).chosen.items():
+        with suppress(FileNotFoundError, PermissionError):
+            digest = contents.save_file(os.path.join(member.path, path), found)
+            saved[path] = SavedFile(found.st_mode, digest, ignored=False)
+    return saved

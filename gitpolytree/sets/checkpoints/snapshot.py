@@ -3,6 +3,7 @@
 Only what differs from HEAD is listed, so a clean member's snapshot is tiny.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from gitpolytree import files
@@ -31,6 +32,7 @@ class Snapshot(NamedTuple):
     files: dict[str, SavedFile | None]  # where the disk is not the index; None is a deletion
     left_out: list[str]  # files and folders that were there, and are not saved
     operation: dict[str, str]  # the digest of each of git's notes on an unfinished operation
+    converted: Sequence[str] = ()  # those of the files that git calls clean
 
     @property
     def is_on_own_branch(self) -> bool:
@@ -38,7 +40,7 @@ class Snapshot(NamedTuple):
 
     def fingerprint(self) -> str:
         """Equal for two snapshots that hold the same work, even if the branch was renamed."""
-        work = self._replace(own_branch=None, base="", base_commit="", left_out=[])
+        work = self._replace(own_branch=None, base="", base_commit="", left_out=[], converted=[])
         if self.branch and self.is_on_own_branch:
             work = work._replace(branch="")
         return files.digest(repr(work))
@@ -54,6 +56,7 @@ class Snapshot(NamedTuple):
             files={},
             left_out=[],
             operation={},
+            converted=[],
         )
 
     def digests(self) -> set[str]:
@@ -98,6 +101,7 @@ def dump(snapshot: Snapshot) -> Json:
         "files": saved_files,
         "left_out": snapshot.left_out,
         "operation": snapshot.operation,
+        "converted": list(snapshot.converted),
     }
 
 
@@ -137,4 +141,5 @@ def load(fields: Fields) -> Snapshot:
         files={row.get("path", str): _load_file(row) for row in fields.children("files")},
         left_out=fields.list_of("left_out", str),
         operation=fields.dict_of("operation", str),
+        converted=fields.list_of("converted", str),
     )

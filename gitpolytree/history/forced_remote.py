@@ -1,0 +1,71 @@
+"""What someone else's force-push took off a member's pushed branch, and what we still have of it.
+
+They may have purged a secret, so neither those commits nor our copies of them may go back.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gitpolytree.git import commits, merging
+from gitpolytree.git.commits import Commit
+from gitpolytree.history import branch_log, own_work
+from gitpolytree.history.own_work_types import OwnWork
+from gitpolytree.sets.model import Member
+
+
+class Withdrawn(NamedTuple):
+    commits: Sequence[Commit] = ()  # as the remote had them, oldest first
+    last_copy: str | None = None  # the newest of our own rewrites of them, if we made any
+    copies_add_nothing: bool = False  # they were only moved to a newer base
+
+
+def find(member: Member, work: OwnWork, theirs: str) -> Withdrawn:
+    forced = branch_log.forced_away_by_others(member)
+    if not forced:
+        return Withdrawn()
+    git = member.clone_git
+    of_the_base = [work.base, *branch_log.former_tips(git, member.base)]
+    withdrawn = commits.between(git, forced, [theirs, *of_the_base])
+    if not withdrawn:
+        return Withdrawn()
+
+    ours = commits.between(git, [work.tip], [theirs, work.base])
+    rewritten = [commit for commit in withdrawn if commit not in ours]
+    in_their_place = commits.between(git, [theirs], [*forced, *of_the_base])
+    copies = _copies(member, rewritten, in_their_place, [c for c in ours if c not in withdrawn])
+    if not copies:
+        return Withdrawn(own_work.find_fork(git, work.tip, theirs, forced).dropped)
+
+    copied = {_key(commit) for commit in ours}
+    withdrawn = [commit for commit in withdrawn if _key(commit) in copied]
+    last = copies[-1].id
+    return Withdrawn(withdrawn, last, _adds_nothing(member, work, withdrawn[-1].id, last))
+
+
+def _key(commit: Commit) -> tuple[str, int]:
+    """An amend keeps a commit's author and date, whatever else it changes."""
+    return commit.author_email, commit.author_time
+
+
+def _copies(
+    member: Member, old: Sequence[Commit], in_their_place: Sequence[Commit], ours: Sequence[Commit]
+) -> list[Commit]:
+    if not in_their_place:
+        identities = {commit.identity for commit in old}
+        return [commit for commit in ours if commit.identity in identities]
+
+    first = in_their_place[0]
+    if not commits.between(member.clone_git, [first.id], branch_log.lineage(member)):
+        return []  # we have pulled since, so ours were made from the new ones
+    keys = {_key(commit) for commit in old}
+    return [commit for commit in ours if _key(commit) in keys]
+
+
+def _adds_nothing(member: Member, work: OwnWork, old: str, copy: str) -> bool:
+    git = member.clone_git
+    old_start, new_start = (commits.merge_base(git, tip, work.base) for tip in (old, copy))
+    later = commits.between(git, [work.tip], [copy])
+    if not old_start or not new_start or any(commit.is_merge for commit in later):
+        return False
+    moved = merging.trial(git, start=old_start, tip=old, onto=new_start, expected=copy)
+    return not moved.conflicts and not moved.differences

@@ -1,0 +1,175 @@
+"""Rewrites by us, by a teammate and in the base. What one took out must not come back."""
+
+import pytest
+
+from support.world import LINES, write
+
+
+def on_remote(world):
+    return world.git(world.remote("api"), "ls-tree", "--name-only", "f").split()
+
+
+def ever_on_remote(world):
+    return world.git(world.remote("api"), "log", "--format=", "--name-only", "f").split()
+
+
+def amend(world, folder, files):
+    for name, content in files.items():
+        if content is None:
+            (folder / name).unlink()
+        else:
+            write(folder / name, content)
+    world.git(folder, "commit", "-qa", "--amend", "--no-edit")
+
+
+def teammate_amends(world, files):
+    seed = world.teammate("api", "f")
+    amend(world, seed, files)
+    world.git(seed, "push", "-qf", "origin", "f")
+
+
+@pytest.fixture
+def pushed(world, member):
+    world.commit(member, {"code": "1", "key": "secret"}, "feature")
+    world.poly("push", "f")
+    return member
+
+
+class TestAfterUndo:
+    def test_next_takes_a_teammates_amend_in_again(self, world, pushed):
+        teammate_amends(world, {"code": "fixed"})
+        world.poly("pull", "f")
+        world.poly("undo", "f")
+        assert world.next_step("f") == "git poly pull f -r api"
+
+    def test_next_does_not_force_an_older_form_over_a_newer(self, world, pushed):
+        teammate_amends(world, {"code": "fixed"})
+        world.poly("pull", "f")
+        amend(world, pushed, {"key": None})
+        world.poly("push", "f", "--force-with-lease")
+        world.poly("undo", "f")
+        assert world.next_step("f").endswith("--dry-run")
+
+    def test_next_does_not_pick_the_commits_of_the_base_that_was_left(self, world, pushed):
+        world.git(world.teammate("api"), "config", "user.email", "mate@example.invalid")
+        world.upstream("api", {"release": "1"}, "rel")
+        world.poly("sync", "f", "--onto", "rel")
+        world.poly("push", "f")
+        world.poly("undo", "f")
+        assert world.next_step("f") == "git poly push f -r api --force-with-lease --dry-run"
+
+
+class TestATeammatePurgesASecret:
+    def test_after_our_sync_it_stays_out(self, world, pushed, follow_next):
+        world.upstream("api", {"other": "1"})
+        world.poly("sync", "f")
+        world.commit(pushed, {"later": "1"}, "later")
+        teammate_amends(world, {"key": None})
+        follow_next(2)
+        assert "key" not in ever_on_remote(world)
+        assert {"code", "later", "other"} <= set(on_remote(world))
+
+    def test_after_our_amend_the_user_has_to_choose(self, world, pushed, follow_next):
+        amend(world, pushed, {"code": "2"})
+        teammate_amends(world, {"key": None})
+        assert "range-diff" in world.next_step("f", "--fetch")
+        follow_next()
+        assert "to keep theirs" in world.poly("pull", "f", code=5).stderr
+        assert "to keep yours" in world.poly("push", "f", code=5).stderr
+
+    def test_we_can_rewrite_again_once_we_have_pulled(self, world, pushed, follow_next):
+        teammate_amends(world, {"key": None})
+        world.poly("pull", "f")
+        amend(world, pushed, {"code": "2"})
+        follow_next()
+        assert world.head(world.remote("api"), "f") == world.head(pushed)
+
+    @pytest.mark.parametrize("synced", [False, True])
+    def test_a_rewind_is_followed_and_not_pushed_over(self, world, pushed, synced):
+        world.commit(pushed, {"leak": "secret"}, "leak")
+        world.poly("push", "f")
+        if synced:
+            world.upstream("api", {"other": "1"})
+            world.poly("sync", "f")
+        world.rewind("api", "f")
+        assert world.next_step("f", "--fetch") == "git poly pull f -r api --dry-run"
+        world.poly("pull", "f")
+        assert world.head(pushed) == world.head(world.remote("api"), "f")
+
+
+class TestAnAmendAfterTheMerge:
+    @pytest.mark.parametrize(
+        ("how", "change"),
+        [
+            ("squash", {"debug": None}),
+            ("no-ff", {"debug": None}),
+            ("rebase", {"text": LINES + "end\n"}),
+            ("squash", {"debug": None, "README": "more"}),
+        ],
+    )
+    def test_what_it_took_out_is_open_work(self, world, member, follow_next, how, change):
+        world.commit(member, {"text": f"debug\n{LINES}end\n", "debug": "1"})
+        world.land("api", "f", how)
+        amend(world, member, change)
+        amended = world.head(member, "HEAD^{tree}")
+        world.poly("prune", "-y")
+        assert member.exists()
+        assert "was amended after" in world.poly("sync", "f", code=5).stderr
+        follow_next(2)
+        world.poly("sync", "f")
+        assert world.head(member, "HEAD^{tree}") == amended
+
+    def test_an_amend_before_the_merge_is_merged(self, world, pushed):
+        amend(world, pushed, {"key": None})
+        world.land("api", "f")
+        assert world.next_step("f", "--fetch") == "git poly prune"
+
+
+class TestACommitThatTheBasePurged:
+    @pytest.fixture
+    def member(self, world):
+        world.repo("api")
+        world.upstream("api", {"leak": "secret"})
+        made = world.new("f") / "api"
+        world.commit(made, {"mine": "1"}, "mine")
+        self.purge(world, made)
+        return made
+
+    def purge(self, world, member):
+        world.rewind("api")
+        world.commit(world.teammate("api"), {"other": "1"}, "other")
+        world.git(world.base / "seeds/api", "push", "-q", "origin", "main")
+        world.git(member, "fetch", "-q")
+
+    @pytest.mark.parametrize("verb", ["rebase", "merge"])
+    def test_it_is_not_ours_after_plain_git(self, world, member, follow_next, verb):
+        world.git(member, verb, "-q", "origin/main")
+        assert "has dropped commits" in world.poly("push", "f", code=5).stderr
+        follow_next(2)
+        assert world.subjects(world.remote("api"), "f") == ["mine", "other", "start"]
+
+    def test_a_merge_of_what_the_base_has_since_reverted_is_not_replayed(self, world, member):
+        world.git(member, "merge", "-q", "origin/main")
+        world.upstream("api", {"other": None})
+        world.poly("sync", "f")
+        assert not (member / "other").exists()
+
+    def test_it_is_ours_if_we_pick_it(self, world, member):
+        purged = world.head(member, "HEAD^")
+        world.poly("sync", "f")
+        world.git(member, "cherry-pick", purged)
+        world.poly("push", "f")
+
+    def test_a_copy_among_our_commits_is_taken_out(self, world, member, follow_next):
+        world.poly("sync", "f")
+        world.commit(world.teammate("api"), {"second-leak": "1"}, "second leak")
+        world.git(world.base / "seeds/api", "push", "-q", "origin", "main")
+        world.git(member, "pull", "-q", "--no-rebase", "origin", "main")
+        world.commit(member, {"later": "1"}, "later")
+        world.rewind("api")
+        world.upstream("api", {"third": "1"})
+        world.git(member, "fetch", "-q")
+        world.git(member, "rebase", "-q", "origin/main")
+        world.poly("push", "f", code=5)
+        follow_next(2)
+        assert world.subjects(world.remote("api"), "main..f") == ["later", "mine"]
