@@ -12,6 +12,7 @@ from gitpolytree.errors import (
     refuse_empty,
     suggest,
 )
+from gitpolytree.launch import rewiring
 from gitpolytree.removal import hand_over, moved_clones, restore_checks
 from gitpolytree.sets import describe, generated, journal, ports, store
 from gitpolytree.sets.context import Context
@@ -139,6 +140,7 @@ def _bring_back(ctx: Context, entry: TrashEntry) -> Record:
     ctx.store.save(record)
     generated.write_workspace(record)
     store.mark_used(record)
+    rewiring.follow(ctx, record)
     if entry.expired:
         ctx.events.note(
             "if its dependency folders had expired, the next launch installs them again"

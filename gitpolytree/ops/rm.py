@@ -13,6 +13,7 @@ from gitpolytree.errors import (
     on_failure,
     refuse_empty,
 )
+from gitpolytree.launch import rewiring
 from gitpolytree.removal import apply, kept_branches, plan, sweeper, verdicts
 from gitpolytree.removal.kept_branches import DroppedBranches
 from gitpolytree.removal.plan import Removal
@@ -120,7 +121,11 @@ def _remove(
 
         if not approve(removals):
             raise InterruptError("cancelled; nothing was removed")
-        return apply.apply(ctx, removals, force=request.force) + gone
+        done = apply.apply(ctx, removals, force=request.force)
+        for removal in done:
+            if not removal.whole and (rest := ctx.store.load(removal.record.key)):
+                rewiring.follow(ctx, rest)
+        return done + gone
 
 
 def _plan(ctx: Context, request: RmRequest, record: Record) -> Removal:
