@@ -1,12 +1,12 @@
 """Each recipe of the tutorial, typed as it stands."""
 
 import re
+from contextlib import closing
 
 import pytest
 
-from support import manual
+from support import manual, shop
 from support.forge import Forge
-from support.packages import NpmRegistry, package_json
 from support.world import linux_only, script
 
 PAGE = manual.FOLDER / "git-poly-tutorial.1"
@@ -27,23 +27,16 @@ def github(world):
 
 
 @pytest.fixture
-def shop(world, github):
-    registry = NpmRegistry(world)
-    registry.publish("pricing")
-    github.repo("pricing", {"package.json": package_json("pricing"), "index.js": ""})
-    github.repo("shop", {"package.json": package_json("shop", dependencies={"pricing": "^1"})})
-    seed = world.teammate("shop")
-    world.run("npm", "install", "--package-lock-only", cwd=seed)
-    world.upstream("shop", {"package-lock.json": (seed / "package-lock.json").read_text()})
-    yield
-    registry.close()
+def library_and_app(world, github):
+    with closing(shop.make_repos(world, github)):
+        yield
 
 
 @linux_only
 @pytest.mark.parametrize("recipe", RECIPES)
 def test_the_recipe_works(world, github, request, recipe):
     if "LIBRARY" in recipe:
-        request.getfixturevalue("shop")
+        request.getfixturevalue("library_and_app")
     lines = []
     for command in manual.examples(PAGE, recipe):
         stopping, is_to_stop, _ = command.partition("# stops")

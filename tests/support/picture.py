@@ -1,13 +1,16 @@
-"""Makes the README's picture from a real run."""
+"""Makes the README's picture from a real run. The agent and the forge are stand-ins."""
 
 import io
 import tempfile
+from contextlib import ExitStack, closing
 
 from rich.console import Console
 from rich.text import Text
 
+from support import shop
+from support.forge import Forge
 from support.screen import Screen
-from support.world import PROJECT, World, write
+from support.world import PROJECT, World, script, write
 
 # Rich's own frame fetches a font; this one stands alone.
 FRAME = """\
@@ -18,6 +21,11 @@ FRAME = """\
 <g transform="translate({terminal_x}, {terminal_y})" class="{unique_id}-matrix">{matrix}</g>
 </svg>
 """
+AGENT = """\
+if [ -e cart.js ]; then rm cart.js ../pricing/index.js; exit; fi
+echo 'exports.discount = 0.1' > ../pricing/index.js
+echo 'require("pricing").discount' > cart.js
+"""
 
 
 def type_in(terminal, line):
@@ -26,26 +34,31 @@ def type_in(terminal, line):
     terminal.until(lambda: terminal.text().count("\n$") > prompts)
 
 
+def session(world, terminal):
+    def enter(line):
+        type_in(terminal, line)
+
+    terminal.wait("$")
+    enter("git poly new discounts -r shop -r pricing --no-launch")
+    enter("cd ~/polytree/discounts/shop")
+    enter('git poly link -q --headless --prompt "Add a 10% discount"')
+    enter("git poly list")
+    enter('git poly commit -A -m "Add a discount"')
+    enter('git poly link -q --headless --prompt "Tidy up"')
+    enter("git poly undo")
+    enter("git poly push --pr")
+    return terminal.text("-e").rstrip().removesuffix("$").rstrip()
+
+
 def main():
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as opened:
         world = World(folder)
-        for name in ("api", "web", "docs"):
-            write(world.repo(name, {"cart.py": "total = 0\n"}) / ".env")
-        terminal = Screen(world, size=(80, 40))
-        try:
-            terminal.wait("$")
-            type_in(terminal, "git poly new checkout -r api -r web --ref docs --no-launch")
-            for name in ("api", "web"):
-                write(world.root / "checkout" / name / "cart.py", "total = sum(prices)\n")
-            type_in(terminal, 'git poly commit --set checkout -am "Add up the cart"')
-            world.upstream("api", {"cart.py": "total = None\n"})
-            write(world.root / "checkout/web/notes.md")
-            type_in(terminal, "git poly status checkout --fetch")
-            type_in(terminal, "git poly rm checkout")
-            shown = terminal.text("-e").rstrip().removesuffix("$").rstrip()
-        finally:
-            terminal.close()
-    console = Console(record=True, width=80, file=io.StringIO())
+        forge = opened.enter_context(closing(Forge(world, "github")))
+        opened.enter_context(closing(shop.make_repos(world, forge)))
+        write(world.code / "shop/.env")
+        script(world.bin / "claude", AGENT)
+        shown = session(world, opened.enter_context(closing(Screen(world, size=(90, 60)))))
+    console = Console(record=True, width=90, file=io.StringIO())
     console.print(Text.from_ansi(shown))
     write(
         PROJECT / ".github/session.svg",
