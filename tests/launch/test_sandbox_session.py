@@ -3,7 +3,7 @@
 import pytest
 
 from support.sandboxes import SandboxedSet
-from support.world import linux_only, script, write
+from support.world import linux_only, script, tree, write
 
 pytestmark = linux_only
 
@@ -46,3 +46,31 @@ def test_the_printed_command_runs_in_the_sandbox(world):
     SandboxedSet(world, "os").make()
     line = world.poly("link", "f", "--print", "--prompt", "echo $POLY_SANDBOX").stdout
     assert world.run("sh", "-c", line).stdout == "os\n"
+
+
+def where(world, *flags):
+    return world.poly("link", "f", *flags, "--prompt", "echo ${POLY_SANDBOX:-outside}").stdout
+
+
+def test_a_set_stays_in_its_sandbox_until_it_is_told_to_leave(world, folder, hook_log):
+    flags = ([], ["--sandbox=os"], [], ["--sandbox=none"], [])
+    assert [where(world, *each).strip() for each in flags] == ["outside", "os", "os", "outside", "outside"]
+
+
+def test_a_set_that_the_first_release_sandboxed_stays_so(world, folder, hook_log):
+    write(world.root / ".poly/sets/f/box/os", "")
+    assert where(world) == "os\n"
+
+
+def test_a_stricter_member_that_is_added_wins(world, hook_log):
+    world.new("g", "-r", "api", "--sandbox", "none")
+    world.config("poly.repo.web.sandbox", "os")
+    world.poly("add", "web", "--set", "g")
+    assert world.json("status", "g")["sets"][0]["sandbox"] == "os"
+
+
+def test_printing_copies_no_login_and_marks_nothing(world, folder):
+    write(world.home / ".claude/.credentials.json")
+    before = tree(world.root)
+    world.poly("link", "f", "--agent", "claude", "--sandbox", "os", "--print")
+    assert tree(world.root) == before

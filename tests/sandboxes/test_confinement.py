@@ -2,6 +2,8 @@
 
 import os
 
+import pytest
+
 from support.sandboxes import SandboxedSet
 from support.world import linux_only, script, tree, write
 
@@ -72,6 +74,7 @@ def test_nothing_that_it_leaves_is_run_by_the_host(world, unmade):
     assert sandbox.subjects(sandbox.api)[:2] == ["m", "nest"]
 
 
+@pytest.mark.parametrize("unmade", ["os", "podman"], indirect=True)  # Docker has no overlays
 def test_installs_and_hooks_run_inside_with_caches_that_cannot_be_poisoned(world, unmade):
     key = write(world.home / "key")
     cached = write(world.home / ".cache/uv/wheel", "warm\n")

@@ -32,3 +32,12 @@ def test_a_template_is_never_built_from_a_repo(world):
     sandbox = SandboxedSet(world, "podman").make()
     world.config("poly.template", write(sandbox.folder / "api/image/Containerfile").parent)
     assert "inside a repo or a set" in sandbox.agent("true", code=5).stderr
+
+
+@linux_only
+def test_an_installer_that_the_image_lacks_is_a_note(world):
+    use_podman(world)
+    world.config("poly.image", IMAGE)
+    world.repo("api", {"package.json": "{}", "package-lock.json": "{}"})
+    result = world.poly("new", "f", "--no-launch", "--sandbox", "podman")
+    assert "npm is not installed" in result.stderr + result.stdout

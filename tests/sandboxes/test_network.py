@@ -1,6 +1,5 @@
 """What a sandbox reaches, and what reaches it. Every server here is the test's own."""
 
-import os
 import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -137,7 +136,7 @@ def test_this_machine_cannot_be_allowed_as_a_whole(world, os_sandbox):
 def test_a_missing_helper_is_named(world):
     sandbox = SandboxedSet(world, "os").make()
     for program in ("bwrap", "socat", "nsenter", "sh"):
-        os.symlink(need(program), world.bin / program)
+        script(world.bin / program, "exit 0")
     result = sandbox.agent("true", env={"PATH": f"{world.bin}:{BIN}"}, code=None)
     assert "install the package slirp4netns" in result.stderr
 

@@ -21,9 +21,9 @@ class SandboxedSet:
     def agent(self, commands, **options):
         return self.world.poly("link", "f", "--prompt", REFUSED + commands, **options)
 
-    def start(self, commands):
-        """An agent that runs its commands, then waits for a file `go.log`."""
-        wait = "touch ready.log; until [ -e go.log ]; do sleep 0.05; done"
+    def start(self, commands, then="[ -e go.log ]"):
+        """An agent that runs its commands, then waits until `then` succeeds."""
+        wait = f"touch ready.log; until {then}; do sleep 0.05; done"
         child = self.world.start("git-poly", "link", "f", "--prompt", f"{commands}; {wait}")
         until(lambda: (self.folder / "api/ready.log").exists() or child.poll() is not None)
         assert child.poll() is None, child.communicate()[1]
