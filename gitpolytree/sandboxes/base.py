@@ -1,6 +1,8 @@
 """What a sandbox holds, whichever program builds it."""
 
+import re
 import sys
+from collections.abc import Mapping
 from typing import NamedTuple, Protocol
 
 from gitpolytree.config.keys import Sandbox
@@ -9,6 +11,22 @@ from gitpolytree.process import Launch
 # The kind for hints to name. The os sandbox is bubblewrap, which only Linux has.
 HAS_OS_SANDBOX = sys.platform == "linux"
 SUGGESTED_KIND = Sandbox.OS if HAS_OS_SANDBOX else Sandbox.DOCKER
+
+
+# These would also steer the programs that start a sandbox, which run outside it.
+_READ_OUTSIDE = re.compile(
+    r"(LD|DYLD|DOCKER|CONTAINERS?|PODMAN|XDG|BASH|SSL)_.*|.*_(PROXY|proxy)"
+    r"|HOME|PATH|ENV|TMPDIR|GCONV_PATH|LOCPATH|SHELLOPTS"
+)
+
+
+def split_environment(env: Mapping[str, str]) -> tuple[dict[str, str], dict[str, str]]:
+    """The variables to set by an argument, and those to hand over in the environment.
+
+    Most go in the environment, because other users can read a command line.
+    """
+    as_arguments = {name: value for name, value in env.items() if _READ_OUTSIDE.fullmatch(name)}
+    return as_arguments, {name: value for name, value in env.items() if name not in as_arguments}
 
 
 class Mount(NamedTuple):

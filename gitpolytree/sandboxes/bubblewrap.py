@@ -8,7 +8,7 @@ from gitpolytree import files, process, text
 from gitpolytree.errors import NotFoundError, PolyError
 from gitpolytree.process import Launch
 from gitpolytree.sandboxes import seccomp
-from gitpolytree.sandboxes.base import Contents
+from gitpolytree.sandboxes.base import Contents, split_environment
 
 _ISOLATE = ("--unshare-all", "--die-with-parent", "--cap-drop", "ALL")
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
@@ -73,6 +73,9 @@ class Bubblewrap:
             args += [flag, mount.source or mount.path, mount.path]
         for path in (*covered, "/"):
             args += ["--remount-ro", path]
+        as_arguments, env = split_environment({**env, **launch.env})
+        for name, value in as_arguments.items():
+            args += ["--setenv", name, value]
         args += ["--seccomp", "9", "--chdir", launch.cwd]
 
         if not os.path.exists(contents.seccomp_file):
@@ -82,7 +85,7 @@ class Bubblewrap:
         enter += ["--preserve-credentials", _found("bwrap"), *args, "--", *_INSIDE]
         return Launch(
             argv=["/bin/sh", "-c", _OUTSIDE, contents.seccomp_file, *enter, *launch.argv],
-            env={**env, **launch.env},
+            env=env,
             cwd=launch.cwd,
             inherit=(*(launch.inherit or ()), "PATH"),
         )

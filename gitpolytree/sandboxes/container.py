@@ -10,7 +10,7 @@ from gitpolytree import process, text
 from gitpolytree.config.keys import Network, Sandbox
 from gitpolytree.errors import NotFoundError, PolyError
 from gitpolytree.process import Launch
-from gitpolytree.sandboxes.base import HAS_OS_SANDBOX, Cache, Contents, Mount
+from gitpolytree.sandboxes.base import HAS_OS_SANDBOX, Cache, Contents, Mount, split_environment
 from gitpolytree.sandboxes.network import Plan
 
 _LABEL = "git-poly.set"
@@ -61,9 +61,8 @@ class Container:
             argv.append(f"--volume={cache.shared}:{cache.shared}:O")
             env[cache.variable] = cache.home
 
-        # The engine needs the user's own HOME. The other values are handed over in the
-        # environment, because other users can read a command line.
-        argv.append(f"--env=HOME={env.pop('HOME')}")
+        as_arguments, env = split_environment(env)
+        argv += [f"--env={name}={value}" for name, value in as_arguments.items()]
         argv += [f"--env={name}" for name in (*(launch.inherit or ()), *env)]
         argv += [f"--workdir={launch.cwd}", "--entrypoint=", contents.image, *launch.argv]
         return Launch(argv, env, launch.cwd)

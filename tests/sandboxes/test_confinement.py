@@ -164,3 +164,9 @@ def test_it_never_runs_outside_the_sandbox(world):
     assert not (sandbox.folder / "api/ran").exists()
     assert not (world.root / "g").exists()
     assert "no user namespaces" in world.poly("doctor", code=1).stdout
+
+
+@pytest.mark.parametrize("unmade", ["docker"], indirect=True)
+def test_a_variable_for_the_inside_does_not_steer_the_engine(world, unmade):
+    world.config("poly.agent.script.env", "DOCKER_HOST=inside")
+    assert unmade.make().agent("echo $DOCKER_HOST").stdout == "inside\n"
