@@ -99,7 +99,8 @@ def _found(program: str) -> str:
 def network_holder(folder: str, argv: list[str]) -> list[str]:
     """The command that runs a program of ours in a new network, which has only a loopback."""
     options = ["--unshare-user", "--unshare-net", "--dev-bind", "/", "/", "--chdir", folder]
-    return ["bwrap", *options, "--cap-drop", "ALL", "--cap-add", "CAP_NET_BIND_SERVICE", *argv]
+    options += ["--cap-drop", "ALL", "--cap-add", "CAP_NET_BIND_SERVICE"]
+    return ["bwrap", *options, "--cap-add", "CAP_NET_ADMIN", *argv]
 
 
 def _probe(*args: str) -> process.Completed:

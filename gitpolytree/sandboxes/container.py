@@ -72,17 +72,25 @@ class Container:
         options = [f"--name={name}", f"--network={self._network(plan.network)}"]
         if self._is_podman and self._rootless:
             options.append("--userns=keep-id")
+        if plan.network is Network.OPEN:
+            options.append("--cap-add=NET_ADMIN")
         if any(port < _FIRST_UNPRIVILEGED_PORT for port in plan.local_ports):
             options.append("--sysctl=net.ipv4.ip_unprivileged_port_start=0")
         options += [_mount_arg(Mount(folder, writable=True)), f"--workdir={folder}"]
         return [*self._run_args(plan.label), *options, "--entrypoint=", plan.image, *argv]
+
+    def run_as_root(self, container: str, script: str) -> None:
+        argv = [self._program, "exec", "--user=0", container, "sh", "-c", script]
+        result = process.run(argv, timeout=60)
+        if result.code:
+            raise PolyError(f"in the image: {result.err}")
 
     def _network(self, network: Network) -> str:
         """It is always named, because the engine's own default may be this machine's network."""
         if network is not Network.OPEN:
             return "none"
         if self._is_podman and sys.platform == "linux":
-            return "slirp4netns:allow_host_loopback=false"
+            return "slirp4netns:allow_host_loopback=false,enable_ipv6=false"
         return "bridge"
 
     def _run_args(self, label: str) -> list[str]:

@@ -19,7 +19,7 @@ from functools import partial
 from gitpolytree import files, locks, process
 from gitpolytree.config.keys import Network, Sandbox
 from gitpolytree.errors import PolyError
-from gitpolytree.sandboxes import bubblewrap, network, proxy, relay
+from gitpolytree.sandboxes import bubblewrap, network, own_addresses, proxy, relay
 from gitpolytree.sandboxes.container import Container
 from gitpolytree.sandboxes.network import Plan
 from gitpolytree.sets import sandbox_state, stored
@@ -61,6 +61,7 @@ class _Keeper:
         self._on_exit = on_exit
         self._name = f"git-poly-network-{os.urandom(6).hex()}"
         self._shared = self._name  # relative, because a socket's path cannot be long
+        self._closes_addresses = plan.network is Network.OPEN and sys.platform == "linux"
         self._programs: list[process.Child] = []
         self._shown: dict[int, socket.socket] = {}
 
@@ -77,11 +78,13 @@ class _Keeper:
             listener = relay.listen_at(f"{self._shared}/out-{inner_port}")
             relay.serve(listener, partial(relay.to_local_port, port))
 
-        self._start_holder(["sh", "-c", _HOLDER, "holder", *map(str, outward)])
+        self._start_holder(list(map(str, outward)))
         self._wait_for(lambda: os.path.exists(f"{self._shared}/listening"))
         self._wait_for(lambda: outward.keys() <= self._listening().keys())
         files.write(f"{self._shared}/started", "")
         if plan.kind is not Sandbox.OS:
+            if self._closes_addresses:
+                Container(plan.kind).run_as_root(self._name, own_addresses.closing_script())
             return self._name
 
         pid = files.read_text(f"{self._shared}/pid").strip()
@@ -97,15 +100,18 @@ class _Keeper:
         self._wait_for(lambda: relay.is_listening(port))
         return port
 
-    def _start_holder(self, script: list[str]) -> None:
+    def _start_holder(self, ports: list[str]) -> None:
         plan = self._plan
         shared = os.path.abspath(self._shared)
         if plan.kind is Sandbox.OS:
-            self._run(bubblewrap.network_holder(shared, script))
+            first = own_addresses.closing_script() if self._closes_addresses else ""
+            argv = ["sh", "-c", first + _HOLDER, "holder", *ports]
+            self._run(bubblewrap.network_holder(shared, argv))
             return
         engine = Container(plan.kind)
         engine.check()
-        self._run(engine.network_holder(plan, self._name, shared, script))
+        argv = ["sh", "-c", _HOLDER, "holder", *ports]
+        self._run(engine.network_holder(plan, self._name, shared, argv))
         self._on_exit.callback(self._stop_container, self._programs[-1])
 
     def _stop_container(self, client: process.Child) -> None:

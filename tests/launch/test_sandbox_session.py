@@ -54,7 +54,13 @@ def where(world, *flags):
 
 def test_a_set_stays_in_its_sandbox_until_it_is_told_to_leave(world, folder, hook_log):
     flags = ([], ["--sandbox=os"], [], ["--sandbox=none"], [])
-    assert [where(world, *each).strip() for each in flags] == ["outside", "os", "os", "outside", "outside"]
+    assert [where(world, *each).strip() for each in flags] == [
+        "outside",
+        "os",
+        "os",
+        "outside",
+        "outside",
+    ]
 
 
 def test_a_set_that_the_first_release_sandboxed_stays_so(world, folder, hook_log):

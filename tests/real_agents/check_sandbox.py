@@ -8,7 +8,6 @@ import urllib.request
 from contextlib import suppress
 
 import pytest
-from real_agents.check_agents import model  # noqa: F401 - a fixture
 
 from support.model import REPLY
 from support.world import write
@@ -18,7 +17,7 @@ PACKAGE = {"name": "web", "version": "1.0.0", "dependencies": {"local": "file:lo
 
 
 @pytest.fixture
-def served(world, model):  # noqa: F811
+def served(world, model):
     """The stand-in model is on this machine, so the sandbox has to be allowed its port."""
     world.config("poly.allowHost", model.url.removeprefix("http://"))
     return model
@@ -81,7 +80,10 @@ def test_a_days_work_with_no_dialog(world, served, screen, agent):
     checkpoints = world.json("undo", "f", "--list")["sets"][0]["checkpoints"]
     assert any("git add -A" in each["reason"] or "setsid" in each["reason"] for each in checkpoints)
 
-    terminal.until(lambda: terminal.keys("C-c") or "ended-0" in terminal.text())
+    terminal.type("/exit", enter=False)
+    terminal.wait("/exit")
+    terminal.keys("Enter")
+    terminal.wait("ended-0")
     served.requests.clear()
     resumed = link(screen, f"--agent {agent} --resume --no-setup --prompt second-turn")
     resumed.until(lambda: served.saw("second-turn") and served.saw("first-turn"))

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from support.sandboxes import SandboxedSet
-from support.world import BIN, linux_only, need, script, until
+from support.world import BIN, linux_only, script, until
 
 pytestmark = linux_only
 
@@ -49,7 +49,7 @@ def answer(port):
 
 def test_by_default_it_reaches_other_hosts_and_only_the_named_port_of_this_one(world, sandbox, lab):
     world.config("poly.allowHost", "localhost:7001")
-    here = ["TCP-LISTEN:7001,bind=127.0.0.1", "TCP-LISTEN:7002,bind=127.0.0.1", "ABSTRACT-LISTEN:a"]
+    here = ["TCP-LISTEN:7001,bind=127.0.0.1", "TCP-LISTEN:7002", "ABSTRACT-LISTEN:a"]
     children = [
         world.start(*lab.enter, "socat", f"{address},fork,reuseaddr", "SYSTEM:echo here")
         for address in here
@@ -60,6 +60,7 @@ def test_by_default_it_reaches_other_hosts_and_only_the_named_port_of_this_one(w
         "TCP:127.0.0.1:7001": "here",
         "TCP:127.0.0.1:7002": "closed",
         f"TCP:{gateway}:7002": "closed",
+        f"TCP:{lab.MACHINE}:7002": "closed",
         "ABSTRACT-CONNECT:a": "closed",
     }
     commands = "; ".join(f"socat -u {to},connect-timeout=1 - || echo closed" for to in tried)

@@ -4,6 +4,7 @@ import json
 
 from gitpolytree.launch import collect
 from gitpolytree.sets.store import Store
+
 from support.world import linux_only
 
 pytestmark = linux_only

@@ -7,6 +7,7 @@ import pytest
 
 from gitpolytree.agents import registry
 from gitpolytree.sandboxes import agent_settings, formats, registries
+
 from support.world import linux_only, script, write
 
 pytestmark = linux_only
@@ -92,7 +93,10 @@ def test_the_registry_comes_along_and_its_token_only_by_choice(world, alone):
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        (".npmrc", "@a:registry=https://u:SECRET@kept/\n_auth=SECRET\n; SECRET\n//a/:_password=SECRET"),
+        (
+            ".npmrc",
+            "@a:registry=https://u:SECRET@kept/\n_auth=SECRET\n; SECRET\n//a/:_password=SECRET",
+        ),
         (".yarnrc", 'registry "https://kept/"\n"//kept/:_authToken" "SECRET"\n'),
         (".yarnrc.yml", 'npmRegistryServer: "https://kept"\nnpmAuthToken: "SECRET=="\n'),
         (".yarnrc.yml", 'npmRegistries:\n  "https://kept":\n    npmAuthIdent: "u:SECRET"\n'),

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from support.world import need, until, write
 
-IMAGE = "localhost/git-poly-test:1"
-PROGRAMS = "sh git socat curl cat chmod env grep ln ls mkdir mv rm sleep touch true tty"
+IMAGE = "localhost/git-poly-test:2"
+PROGRAMS = "sh git socat curl cat chmod env grep ip ln ls mkdir mv rm sleep touch true tty"
 SETTINGS = """\
 [containers]
 default_ulimits = ["nofile=1024:1024", "nproc=4096:4096"]
@@ -51,17 +51,18 @@ class Lab:
     Neither has a way to any real network. Everything in them ends with their first process.
     """
 
+    MACHINE = "192.0.2.1"
     SERVER = "192.0.2.2"
     _SETUP = f"""
         mount -t tmpfs tmpfs /run
         ip link set lo up
         ip netns add beyond
         ip link add out type veth peer name in netns beyond
-        ip address add 192.0.2.1/24 dev out
+        ip address add {MACHINE}/24 dev out
         ip link set out up
         ip -n beyond address add {SERVER}/24 dev in
         ip -n beyond link set in up
-        ip -n beyond route add default via 192.0.2.1
+        ip -n beyond route add default via {MACHINE}
         ip netns exec beyond socat TCP-LISTEN:80,fork 'SYSTEM:echo beyond' &
         mkdir site
         ip netns exec beyond /usr/bin/python3 -m http.server -d site 8000 >/dev/null 2>&1 &
