@@ -1,6 +1,7 @@
 """Asking each remote what a push would do, and then pushing."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -8,11 +9,13 @@ from gitpolytree import parallel, text
 from gitpolytree.errors import PolyError, RefusedError
 from gitpolytree.git import branches, hooks, push, reflog, refs, remote
 from gitpolytree.git.commits import Commit
+from gitpolytree.git.handle import Git
 from gitpolytree.git.push import Destination, Flag
 from gitpolytree.git.remote import Answer
 from gitpolytree.history import choices, planning, pushed_branch
 from gitpolytree.history.own_work_types import OwnWork
 from gitpolytree.history.pushed_branch import PushedBranch, Relation
+from gitpolytree.launch import sandbox_hooks
 from gitpolytree.parallel import Results
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Member, Record
@@ -143,9 +146,18 @@ def _way_forward(record: Record, each: Push, pushed: PushedBranch) -> str:
     return f"you have rewritten them; to replace them: {force}"
 
 
-def send(ctx: Context, pushes: Sequence[Push]) -> Results[Push]:
-    due = [each for each in pushes if each.action is not PushAction.CURRENT]
-    calls = {each.name: _call(each) for each in due}
+def send(ctx: Context, record: Record, pushes: Sequence[Push]) -> Results[Push]:
+    with ExitStack() as hooks_in_place:
+        calls = {}
+        for each in pushes:
+            if each.action is not PushAction.CURRENT:
+                running_hooks = sandbox_hooks.git_running_hooks(ctx, record, each.member)
+                calls[each.name] = _call(each, hooks_in_place.enter_context(running_hooks))
+        return _send(ctx, pushes, calls)
+
+
+def _send(ctx: Context, pushes: Sequence[Push], calls: dict[str, remote.Call]) -> Results[Push]:
+    due = [each for each in pushes if each.name in calls]
 
     def is_final(answer: Answer) -> bool:
         # With no answer, either the connection failed or a pre-push hook said no. Git's words
@@ -173,12 +185,11 @@ def send(ctx: Context, pushes: Sequence[Push]) -> Results[Push]:
     return parallel.for_each(finish, pushes, ctx.jobs)
 
 
-def _call(each: Push) -> remote.Call:
+def _call(each: Push, git: Git) -> remote.Call:
     """Only the commit that was checked may go. A hook expects to be given the branch, though."""
     member = each.member
     is_unmoved = refs.branch_tip(member.git, member.branch or "") == each.work.tip
     source = f"refs/heads/{member.branch}" if is_unmoved else each.work.tip
-    git = hooks.allowed_if_outside(member.git)
     return push.send(each.name, git, source, each.destination, replacing=each.replacing)
 
 

@@ -22,7 +22,7 @@ from gitpolytree.provision.commands import member_environment
 from gitpolytree.sets import lookup, marked_processes, servers
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Member, Record
-from gitpolytree.sets.servers import ServerPaths, ServerRun
+from gitpolytree.sets.servers import ServerRun
 
 _PAUSE_SECONDS = 0.2
 _SET_CHILD_SUBREAPER = 36
@@ -90,14 +90,14 @@ def _start(
 
     # Many servers take the end of their input as the sign to quit, so it never ends.
     endless_input, _ = os.pipe()
-    with open(ServerPaths(record, member).log, "ab") as log:
+    with open(record.paths.member(member.name).server_log, "ab") as log:
         return _Kept(member, run, process.start(launch, changes, output=log, stdin=endless_input))
 
 
 def _goes_on(record: Record, kept: _Kept) -> bool:
     """If the server has ended, or its member has been removed, this ends what it left behind."""
     member, run, child = kept
-    if os.path.exists(ServerPaths(record, member).last_run):
+    if os.path.exists(record.paths.member(member.name).server):
         if child.poll() is None:
             return True
         # A command may put its server in the background, and return.

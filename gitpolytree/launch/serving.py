@@ -15,7 +15,7 @@ from gitpolytree.process import Launch
 from gitpolytree.sets import marked_processes, servers
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Member, Record
-from gitpolytree.sets.servers import ServerPaths, ServerRun
+from gitpolytree.sets.servers import ServerRun
 
 _KEEPER = "gitpolytree.launch.server_keeper"
 _SECONDS_TO_ANSWER = 20
@@ -59,7 +59,7 @@ class Serving:
         self._watcher.begin(list(commands))
         keeper_mark = marked_processes.new_mark()
         for member, command in commands.items():
-            log = ServerPaths(self._record, member).log
+            log = self._record.paths.member(member.name).server_log
             files.write(log, "", mode=0o600)
             if not self._detach:
                 file = self._opened.enter_context(open(log, "rb"))  # noqa: SIM115 - the stack closes it
@@ -118,7 +118,7 @@ class Serving:
             self._ctx.events.note(f"{member.name}: the server {how}")
             return
         message = f"{member.name}: the server failed with exit code {exit_code}"
-        log = ServerPaths(self._record, member).log
+        log = self._record.paths.member(member.name).server_log
         if self._detach:
             with open(log, "rb") as file:
                 message += text.tail(output.end_of(file, _LOG_TAIL_BYTES))

@@ -58,7 +58,7 @@ def run(ctx: Context, request: PushRequest) -> PushResult:
         if request.dry_run:
             return PushResult(record, pushes, {})
 
-        results = pushing.send(ctx, [each for each in pushes if not each.is_skipped])
+        results = pushing.send(ctx, record, [each for each in pushes if not each.is_skipped])
         sent = list(results.done.values())
         record = record.with_members(*(each.member for each in sent))
         ctx.store.save(record)  # with the remotes that they went to

@@ -46,7 +46,7 @@ class ComposeProject(NamedTuple):
 
 
 def _state_file(record: Record, member: Member) -> str:
-    return f"{record.paths.member(member.name).state}/compose.json"
+    return record.paths.member(member.name).compose
 
 
 def _stored(record: Record, member: Member) -> ComposeProject | None:

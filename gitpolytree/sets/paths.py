@@ -1,4 +1,4 @@
-"""Where everything is on disk. No other module spells out a name below the root.
+"""Where things are on disk. A folder that has one owner, such as a sandbox's, is laid out there.
 
 ROOT/SET/MEMBER                   a member's worktree
 ROOT/SET/.poly/                   files made for agents
@@ -45,12 +45,17 @@ class MemberPaths:
         self.setup_steps = f"{state}/setup.json"
         self.installed = f"{state}/installed.json"
         self.setup_log = f"{state}/setup.log"
+        self.wires = f"{state}/wires.json"
+        self.builds = f"{state}/builds.json"
+        self.compose = f"{state}/compose.json"
+        self.server = f"{state}/server.json"
+        self.server_log = f"{state}/server.log"
+        # It exists from before the first file is copied until the clone has been cleaned.
+        self.taking = f"{state}/taking.json"
         self.sandbox = f"{state}/box"
         self.sandbox_git_dir = f"{state}/box/git"
-        self.sandbox_pointer = f"{state}/box/pointer"  # the `.git` file that a sandbox sees
         self.sandbox_agreement = f"{state}/box/synced.json"
         self.sandbox_incoming = f"{state}/box/incoming"  # objects on their way to the clone
-        self.sandbox_submodules = f"{state}/box/submodules"
         self.rescued = f"{state}/rescued"  # edits that `sync --abort` copied out
         self.rewrites = f"{state}/rewrites.json"
         self.own_work_cache = f"{state}/own-work.json"
@@ -99,6 +104,10 @@ class SetPaths(NamedTuple):
     @property
     def past_requests(self) -> str:
         return join(self.state, "requests")
+
+    @property
+    def servers_lock(self) -> str:
+        return join(self.state, "servers.lock")
 
     @property
     def agents(self) -> str:

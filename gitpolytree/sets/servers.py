@@ -17,13 +17,6 @@ _KEEPER_SECONDS = 40  # it may also have a sandbox to close
 _CONNECT_SECONDS = 0.3
 
 
-class ServerPaths:
-    def __init__(self, record: Record, member: Member) -> None:
-        state = record.paths.member(member.name).state
-        self.last_run = f"{state}/server.json"
-        self.log = f"{state}/server.log"
-
-
 class ServerRun(NamedTuple):
     """The last start of a member's server."""
 
@@ -43,7 +36,7 @@ class Server(NamedTuple):
 
 def lock_file(record: Record) -> str:
     """Held while servers are being started."""
-    return f"{record.paths.state}/servers.lock"
+    return record.paths.servers_lock
 
 
 def last_run(record: Record, member: Member) -> ServerRun | None:
@@ -59,7 +52,7 @@ def last_run(record: Record, member: Member) -> ServerRun | None:
             exit_code=fields.optional("exit_code", int),
         )
 
-    return stored.read_cache(ServerPaths(record, member).last_run, build)
+    return stored.read_cache(record.paths.member(member.name).server, build)
 
 
 def write_run(record: Record, member: Member, run: ServerRun) -> None:
@@ -71,7 +64,7 @@ def write_run(record: Record, member: Member, run: ServerRun) -> None:
         "ended": run.ended,
         "exit_code": run.exit_code,
     }
-    stored.write(ServerPaths(record, member).last_run, data, durable=False)
+    stored.write(record.paths.member(member.name).server, data, durable=False)
 
 
 def url_of(member: Member) -> str | None:
@@ -88,7 +81,7 @@ def of_member(record: Record, member: Member) -> Server | None:
     if not run:
         return None
     serving = not run.ended and answers(run.port)
-    return Server(_url(run.port), serving, ServerPaths(record, member).log)
+    return Server(_url(run.port), serving, record.paths.member(member.name).server_log)
 
 
 def answers(port: int) -> bool:

@@ -12,7 +12,6 @@ from gitpolytree.sets.context import Context
 from gitpolytree.sets.journal import Creating, PlannedMember
 from gitpolytree.sets.model import Health, Member, Record
 from gitpolytree.sets.store import Store
-from gitpolytree.sets.taking.source import TakePaths
 from gitpolytree.sets.trash import recovery as trash_recovery
 
 
@@ -105,7 +104,7 @@ def _has_work(record: Record, member: Member, planned: PlannedMember) -> bool:
         return changes.branch == member.branch
     if changes.head not in planned.commits:
         return True
-    if os.path.exists(TakePaths(record, member).reading):
+    if os.path.exists(record.paths.member(member.name).taking):
         return False  # its changes are a part of what the clone still has
     if changes.head != planned.commits[-1] or not changes.dirty:
         return False

@@ -21,12 +21,6 @@ _MARK = "Written by git poly, and left alone once you edit it. Checksum:"
 _NOT_SOURCES = (".md", ".rst")
 
 
-class WirePaths:
-    def __init__(self, member: MemberPaths) -> None:
-        self.wires = f"{member.state}/wires.json"
-        self.builds = f"{member.state}/builds.json"
-
-
 class Wires(NamedTuple):
     uses: list[str]  # the members whose code this one was seen to resolve
     problems: list[str]  # whole sentences, each of which names the member
@@ -46,8 +40,8 @@ class Build(NamedTuple):
     outputs: dict[str, str]  # the stamp of each file that it wrote, by its path in the member
 
 
-def _paths(record: Record, member: Member) -> WirePaths:
-    return WirePaths(record.paths.member(member.name))
+def _paths(record: Record, member: Member) -> MemberPaths:
+    return record.paths.member(member.name)
 
 
 def read(record: Record, member: Member) -> Wires:
@@ -147,7 +141,7 @@ def read_builds(paths: MemberPaths) -> list[Build]:
     def build(fields: Fields) -> list[Build]:
         return [one(child) for child in fields.children("builds")]
 
-    return stored.read_cache(WirePaths(paths).builds, build)
+    return stored.read_cache(paths.builds, build)
 
 
 def write_builds(paths: MemberPaths, builds: Sequence[Build]) -> None:
@@ -161,7 +155,7 @@ def write_builds(paths: MemberPaths, builds: Sequence[Build]) -> None:
         }
         for build in builds
     ]
-    stored.write(WirePaths(paths).builds, {"builds": rows}, durable=False)
+    stored.write(paths.builds, {"builds": rows}, durable=False)
 
 
 def sources_of(member: Member, folder: str) -> list[str]:

@@ -14,7 +14,7 @@ from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Member, Record
 from gitpolytree.sets.taking import copying
 from gitpolytree.sets.taking import source as sources
-from gitpolytree.sets.taking.source import NO_FILE, Reading, TakePaths
+from gitpolytree.sets.taking.source import NO_FILE, Reading
 
 
 def finish(ctx: Context, record: Record) -> None:
@@ -26,7 +26,7 @@ def finish(ctx: Context, record: Record) -> None:
             _clean(ctx, record, member, reading)
             if not log.listed(record):  # then it only has copies from the clone, with its secrets
                 files.remove_tree(record.paths.member(member.name).checkpoints)
-            files.discard(TakePaths(record, member).reading)
+            files.discard(record.paths.member(member.name).taking)
 
 
 def recover(ctx: Context, record: Record) -> str:

@@ -16,12 +16,6 @@ from gitpolytree.sets.stored import Fields
 NO_FILE = ""
 
 
-class TakePaths:
-    def __init__(self, record: Record, member: Member) -> None:
-        # It exists from before the first file is copied until the clone has been cleaned.
-        self.reading = f"{record.paths.member(member.name).state}/taking.json"
-
-
 class Source(NamedTuple):
     """Where a clone is, and where it is to end."""
 
@@ -96,7 +90,7 @@ def save(record: Record, member: Member, reading: Reading) -> None:
         "fingerprints": reading.fingerprints,
         "ignored": reading.ignored,
     }
-    stored.write(TakePaths(record, member).reading, data)
+    stored.write(record.paths.member(member.name).taking, data)
 
 
 def _load(fields: Fields) -> Reading:
@@ -117,4 +111,4 @@ def _load(fields: Fields) -> Reading:
 
 def read(record: Record, member: Member) -> Reading | None:
     """None unless work is on its way into this member."""
-    return stored.read(TakePaths(record, member).reading, _load)
+    return stored.read(record.paths.member(member.name).taking, _load)
