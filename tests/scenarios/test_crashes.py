@@ -14,6 +14,10 @@ from support.world import linux_only, script, tree, until, write
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 
 
+def is_incomplete(listed):
+    return any(line.state.health == "incomplete" for line in listed.members)
+
+
 @pytest.mark.parametrize("how", ["kill", "full"])
 def test_new_can_be_stopped_at_any_step(direct, how):
     world = direct.world
@@ -25,7 +29,7 @@ def test_new_can_be_stopped_at_any_step(direct, how):
     for number in steps(how):
         world.git(clones[1], "update-ref", "refs/remotes/origin/main", "main")
         stopped = stop_at(number, how, lambda: direct.new("f"))
-        if (listed := direct.sets().get("f")) and not listed.incomplete:
+        if (listed := direct.sets().get("f")) and not is_incomplete(listed):
             assert [line.state.health for line in listed.members] == ["ok", "ok"]
         note = None
         if (folder / "web/README").exists():
@@ -86,7 +90,7 @@ def test_rm_and_restore_can_be_stopped_at_any_step(direct, change, how, place):
             if change == "restore":
                 act["rm"]()
             stopped = stop_at(number, how, act[change])
-            if (listed := direct.sets().get("f")) and not listed.incomplete:
+            if (listed := direct.sets().get("f")) and not is_incomplete(listed):
                 assert state() == before
             world.git(api, "prune", "--expire=now")
             direct.recover("f")
