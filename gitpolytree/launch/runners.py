@@ -19,6 +19,7 @@ def runner_for(ctx: Context, record: Record, member: Member, session: SandboxSes
         events=ctx.events,
         wrap=session.wrap,
         find_in_image=session.find_tool if session.is_container else None,
+        is_sandboxed=session.is_sandboxed,
     )
 
 

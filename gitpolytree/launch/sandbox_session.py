@@ -60,6 +60,7 @@ class SandboxSession:
     def __init__(
         self, ctx: Context, record: Record, kind: Sandbox, agent: Agent | None = None
     ) -> None:
+        self.is_sandboxed = kind is not Sandbox.NONE
         self.is_container = kind in sandbox_choice.CONTAINERS
         self._ctx = ctx
         self._record = record

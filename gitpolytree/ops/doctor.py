@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gitpolytree import text
-from gitpolytree.diagnosis import of_machine, of_repos, of_sets
+from gitpolytree.diagnosis import of_installs, of_machine, of_repos, of_sets
 from gitpolytree.diagnosis.finding import Finding, Findings, Level, guarded
 from gitpolytree.errors import PolyError, refuse_empty
 from gitpolytree.sets import lookup
@@ -55,6 +55,7 @@ def _check_all(ctx: Context, request: DoctorRequest) -> Findings:
     yield from guarded("tools", of_machine.tools())
     yield from guarded("sandbox", of_machine.sandboxes(ctx, records))
     yield from guarded("trash", of_sets.trash(ctx, hints, fix=fix))
+    yield from guarded("installs", of_installs.stored_installs(ctx, fix=fix))
 
 
 def as_json(result: DoctorResult) -> Json:

@@ -53,6 +53,7 @@ class Runner(NamedTuple):
     events: Events
     wrap: Callable[[Launch], Launch]  # puts a command into the set's sandbox, if it has one
     find_in_image: Callable[[str], str | None] | None  # if that sandbox is a container
+    is_sandboxed: bool
 
     @property
     def in_container(self) -> bool:
@@ -70,12 +71,7 @@ class Runner(NamedTuple):
     def run(self, label: str, argv: list[str], env: Mapping[str, str], *, folder: str = "") -> None:
         """`folder` is where in the member it runs."""
         member = self.member
-        # We hold the set's lock meanwhile, so a `git poly` in the command must not wait for it.
-        variables = {
-            **member_variables(self.record, member, self.config),
-            locks.CALLED_BY_US: "1",
-            **env,
-        }
+        variables = {**self._variables(), **env}
         launch = self.wrap(Launch(argv, variables, os.path.join(member.path, folder).rstrip("/")))
 
         log_path = self.record.paths.member(member.name).setup_log
@@ -88,6 +84,14 @@ class Runner(NamedTuple):
             if problem:
                 where = f"\n  the whole log: {files.shorten(log_path)}"
                 raise PolyError(f"{label} {problem}{_end_of(log, start)}{where}")
+
+    def environment(self, program: str, cwd: str) -> Env:
+        """The changes with which `run` starts the program, when there is no sandbox."""
+        return {**self._changes(program), "PWD": cwd, **self._variables()}
+
+    def _variables(self) -> dict[str, str]:
+        # We hold the set's lock meanwhile, so a `git poly` in the command must not wait for it.
+        return {**member_variables(self.record, self.member, self.config), locks.CALLED_BY_US: "1"}
 
     def _changes(self, program: str) -> Env:
         """A tool from an environment that we left may need its neighbours, as npm needs node."""

@@ -10,6 +10,7 @@ from gitpolytree import files
 from gitpolytree.config.settings import Config, xdg
 from gitpolytree.provision.commands import Runner
 from gitpolytree.provision.installers import Installer, Project
+from gitpolytree.provision.reuse.installing import reuse_or_install
 from gitpolytree.sets import install_times, placed_files, setup_state
 from gitpolytree.sets.model import Member
 from gitpolytree.sets.setup_state import UNFINISHED, Installed
@@ -150,16 +151,17 @@ def _run_installers(runner: Runner, projects: Sequence[Project]) -> list[str]:
     if runnable or not set(last.folders or ()) <= set(folders):  # a project may have gone
         save()
 
+    done = []
     for project, installer, tool in runnable:
-        run_installer(runner, project, installer, tool)
+        done.append(run_installer(runner, project, installer, tool))
         lockfile = project.path(installer.lockfile)
         lockfiles[lockfile] = digests[lockfile]
         save()
-    return [project.label(installer) for project, installer, _ in runnable]
+    return done
 
 
-def run_installer(runner: Runner, project: Project, installer: Installer, tool: str) -> None:
-    """Run one installer in one project's folder. `tool` is where its program is."""
+def run_installer(runner: Runner, project: Project, installer: Installer, tool: str) -> str:
+    """Run one installer, whose program is `tool`, in one project. Returns what was done."""
     if installer.folder:
         placed_files.ignore_folder(runner.member, project.path(installer.folder))
     folder = join(runner.member.path, project.folder)
@@ -167,11 +169,15 @@ def run_installer(runner: Runner, project: Project, installer: Installer, tool: 
     if installer.tool == "poetry" and not _has_chosen_poetrys_folder(folder):
         # Otherwise its virtualenv would stay in Poetry's cache when the set has gone.
         env["POETRY_VIRTUALENVS_IN_PROJECT"] = "true"
+    label = project.label(installer)
+
+    def install_for_real() -> None:
+        runner.run(label, [tool, *installer.arguments], env, folder=project.folder)
+
     paths = runner.record.paths.member(runner.member.name)
     with install_times.recording(paths), _shrinkwrap_as_lockfile(folder, installer):
-        runner.run(
-            project.label(installer), [tool, *installer.arguments], env, folder=project.folder
-        )
+        is_reused = reuse_or_install(runner, project, installer, tool, install_for_real)
+    return f"{label} (reused)" if is_reused else label
 
 
 def _has_chosen_poetrys_folder(folder: str) -> bool:

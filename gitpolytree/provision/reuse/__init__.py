@@ -1,0 +1,1 @@
+"""Reusing an earlier npm or Yarn install, where the result is known to be the same."""

@@ -1,0 +1,135 @@
+"""Whether a finished install may stand in for later ones."""
+
+import os
+import re
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from os.path import basename, dirname, join
+
+from gitpolytree import files
+from gitpolytree.provision.reuse.doubt import DoubtError
+from gitpolytree.provision.reuse.project import MANIFEST, MODULES, NodeProject, read_object, table
+from gitpolytree.provision.reuse.toolchain import Toolchain
+from gitpolytree.provision.reuse.trees import Item
+
+# An install script can read the project's source or write anywhere, and we cannot see that it did.
+# The scripts of these packages only print, or choose a binary within node_modules.
+_SELF_CONTAINED = frozenset(
+    [
+        "@parcel/watcher",
+        "@swc/core",
+        "bufferutil",
+        "core-js",
+        "core-js-pure",
+        "es5-ext",
+        "esbuild",
+        "fsevents",
+        "msgpackr-extract",
+        "protobufjs",
+        "sharp",
+        "unrs-resolver",
+        "utf-8-validate",
+        "vue-demi",
+    ]
+)
+_INSTALL_SCRIPTS = ("preinstall", "install", "postinstall")
+_PACKAGE_MANIFEST = re.compile(rf"(?:.*/)?{MODULES}/((?:@[^/]+/)?[^/.@][^/]*)/package\.json")
+_LOOK_SECONDS = 0.01
+
+
+@contextmanager
+def watching_marker(project: NodeProject) -> Iterator[list[int]]:
+    """Gives a list that holds, afterwards, the time at which the tool first wrote its marker.
+
+    A later look would not do, as one of the project's scripts may run the tool again.
+    """
+    times: list[int] = []
+    has_ended = threading.Event()
+
+    def look() -> None:
+        with suppress(OSError):
+            facts = os.stat(project.marker)
+            if facts.st_size and not times:
+                times.append(facts.st_ctime_ns)
+
+    def watch() -> None:
+        while not times and not has_ended.wait(_LOOK_SECONDS):
+            look()
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        yield times
+    finally:
+        has_ended.set()
+        watcher.join()
+        look()
+
+
+def check_untouched(project: NodeProject, items: Sequence[Item], marked: int) -> None:
+    """Nothing may have changed since the marker, be it by the project's scripts or by a person."""
+    if marked % 1_000_000_000 == 0:
+        raise DoubtError("the file system's times are too coarse")
+    written_with_the_marker = (project.marker, dirname(project.marker))
+    for item in items:
+        path = join(project.folder, item.path)
+        changed = os.lstat(path).st_ctime_ns
+        # The clock moves in ticks, and a quick script could write in the same one.
+        is_too_close = project.has_lifecycle and path not in written_with_the_marker
+        if changed > marked or (changed == marked and is_too_close):
+            raise DoubtError(f"{item.path} changed after the dependencies were in place")
+
+
+def check_contents(project: NodeProject, toolchain: Toolchain, items: Sequence[Item]) -> None:
+    packages = {}
+    for item in items:
+        if item.target is not None:
+            _check_link(project, item.path, item.target)
+        elif basename(item.path) == MANIFEST and (match := _PACKAGE_MANIFEST.fullmatch(item.path)):
+            packages[dirname(item.path)] = match[1]
+
+    own = [read_object(join(project.folder, each, MANIFEST)) for each in ("", *project.packages)]
+    optional = {name for manifest in own for name in table(manifest, "optionalDependencies")}
+    for place, name in packages.items():
+        manifest = read_object(join(project.folder, place, MANIFEST))
+        has_script = any(each in table(manifest, "scripts") for each in _INSTALL_SCRIPTS)
+        is_compiled = os.path.exists(join(project.folder, place, "binding.gyp"))
+        if (has_script or is_compiled) and toolchain.runs_scripts and name not in _SELF_CONTAINED:
+            raise DoubtError(f"{name} has an install script")
+        optional.update(table(manifest, "optionalDependencies"))
+
+    # An install succeeds even if an optional package fails, and the next one may do better.
+    for name in sorted(optional - set(packages.values())):
+        if _is_needed_here(name, toolchain):
+            raise DoubtError(f"the optional package {name} is missing")
+
+    if project.tool == "yarn":
+        _check_all_was_locked(project)
+
+
+def _check_link(project: NodeProject, path: str, target: str) -> None:
+    reached = os.path.normpath(join(project.folder, dirname(path), target))
+    if os.path.isabs(target) or not files.is_within(reached, project.worktree):
+        raise DoubtError(f"{path} is a link that would not hold in another worktree")
+
+
+def _is_needed_here(name: str, toolchain: Toolchain) -> bool:
+    """Packages for one platform are named after it. Any other is taken to be for all."""
+    if name == "fsevents":
+        return toolchain.platform.startswith("darwin")
+    if not re.search(r"linux|darwin|win32|windows|android|bsd|wasm|sunos|aix|openharmony", name):
+        return True
+    libc = "gnu|glibc" if toolchain.libc else "musl"
+    return bool(re.search(rf"[-/]{re.escape(toolchain.platform)}(-({libc}))?$", name))
+
+
+def _check_all_was_locked(project: NodeProject) -> None:
+    """Even when frozen, Yarn takes the newest version of what only a workspace has added."""
+    locked = set()
+    for line in files.read_text(join(project.folder, "yarn.lock")).splitlines():
+        if line.endswith(":") and not line.startswith(" "):
+            locked |= {pattern.strip('"') for pattern in line[:-1].split(", ")}
+    for pattern, source in table(read_object(project.marker), "lockfileEntries").items():
+        if source and pattern not in locked:
+            raise DoubtError(f"{pattern} is not in yarn.lock")
