@@ -100,8 +100,9 @@ def _about_wires(record: Record) -> list[str]:
     for member in record.writable:
         found = wires.read(record, member)
         if found.uses:
-            libraries = text.listing(found.uses, 20)
-            lines.append(f"- {member.name} uses this set's {libraries}, not a published version")
+            used = (other.path for other in record.members if other.name in found.uses)
+            libraries = text.listing((os.path.relpath(path, member.path) for path in used), 20)
+            lines.append(f"- {member.name} uses {libraries}, not a published version")
         lines += [f"- {problem}" for problem in found.problems]
         lines += [f"- {sentence}" for sentence in wires.outdated_builds(record, member)]
     return lines

@@ -60,6 +60,10 @@ def _additions(given: AgentInput) -> Additions:
         else:
             settings.append(f"mcp_servers.{server.name}={_toml(_server_table(given, server))}")
 
+    if any(server.name == own_tools.SERVER_NAME for server in given.servers):
+        # By default, the first turn goes without a server that takes over a second to start.
+        settings.append("mcp_optional_startup_grace_ms=10000")
+
     args = []
     if not given.sandboxed:
         for folder in given.git_paths:
@@ -67,7 +71,18 @@ def _additions(given: AgentInput) -> Additions:
     for setting in settings:
         args += ["-c", setting]
     contents = {brief_path: brief, **sibling_scripts.server_scripts(given)}
-    return Additions(brief_path, contents, args, skipped_servers=skipped)
+    env = {} if given.sandboxed else _with_poly_alias()
+    return Additions(brief_path, contents, args, env, skipped_servers=skipped)
+
+
+def _with_poly_alias() -> dict[str, str]:
+    """Codex runs commands in a login shell, which may set a PATH without git-poly.
+
+    Git uses this alias only then. The variable is the one by which git passes `-c` on.
+    """
+    alias = f'\'alias.poly=!cd "./$GIT_PREFIX" && exec "${hooks.PROGRAM}"\''
+    settings = os.environ.get("GIT_CONFIG_PARAMETERS", "")
+    return {} if alias in settings else {"GIT_CONFIG_PARAMETERS": f"{settings} {alias}".strip()}
 
 
 def _would_show_secrets(server: Server) -> bool:

@@ -12,9 +12,18 @@ from gitpolytree.errors import UsageError
 _CONFIG = "OPENCODE_CONFIG_CONTENT"
 _USERS_CONFIG = "POLY_OPENCODE_CONFIG"  # the user's own value, for a launch from inside a launch
 
+# Before it loads any plugin, opencode fetches a package from npm, once. Offline, npm's retries
+# would hold up every start for a minute. Our plugin takes these away again.
+_NO_RETRIES = {"npm_config_fetch_retries": "0", "POLY_NO_RETRIES": "1"}
+
 # It describes each event as Claude Code would. The reports run in order, and never throw.
 _PLUGIN = """\
 import { spawn } from "node:child_process";
+
+if (process.env.POLY_NO_RETRIES) {
+  delete process.env.POLY_NO_RETRIES;
+  delete process.env.npm_config_fetch_retries;
+}
 
 let last = Promise.resolve();
 function report(state, event = {}) {
@@ -72,6 +81,8 @@ def _additions(given: AgentInput) -> Additions:
         raise UsageError(message, "fix or unset it") from None
 
     env = {_CONFIG: json.dumps(_merged(users, ours)), _USERS_CONFIG: users_text}
+    if not any(name.lower() == "npm_config_fetch_retries" for name in os.environ):
+        env |= _NO_RETRIES
     contents = {brief_path: given.brief, plugin_path: _PLUGIN}
     contents |= sibling_scripts.server_scripts(given)
     return Additions(brief_path, contents, env=env)

@@ -23,7 +23,7 @@ def test_a_team_is_launched_listed_and_removed_together(world):
             assert (
                 world.run("tmux", "list-windows", "-t", "poly-t", "-F", "#W").stdout == "one\ntwo\n"
             )
-            assert world.poly("list", "--team", "t").stdout.count("team t, claude running") == 2
+            assert world.poly("list", "--team", "t").stdout.count("claude running") == 2
             assert world.poly("link", "--team", "t").stderr.count("already running") == 2
         finally:
             world.run("tmux", "kill-server", code=None)

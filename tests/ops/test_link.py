@@ -33,7 +33,7 @@ def test_link_installs_only_what_is_due(world, install):
     assert len(calls()) == 2
     assert not world.repos_in("status", "f")["web"]["stale"]
     write(world.root / "f/web/package-lock.json", "2")
-    assert "stale" in world.poly("list").stdout
+    assert "not installed" in world.poly("list").stdout
     world.poly("link", "f")
     assert len(calls()) == 3
     assert len(agent()) == 3

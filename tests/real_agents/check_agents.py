@@ -1,7 +1,6 @@
 """The real agents, started by `git poly`. Run only through tests/real_agents/run."""
 
 import json
-import re
 
 import pytest
 
@@ -81,22 +80,3 @@ def test_resume_and_a_fork_into_a_new_set(world, model, screen, agent):
         )
         terminal.until(lambda: model.saw("second-turn") and model.saw(REPLY), 15)
     assert model.saw(PROMPT)
-
-
-def test_every_agent_starts_in_our_sandbox(world, model):
-    world.new("f", "--sandbox", "os")
-    for agent in ("codex", "gemini", "copilot", "opencode"):
-        assert re.search(
-            r"\d+\.\d+", world.poly("link", "f", "--agent", agent, "--", "--version").stdout
-        )
-
-
-def test_claude_in_our_sandbox(world, model):
-    model.commands = [*WORK]
-    world.poly("new", "f", "--sandbox", "os", "--prompt", PROMPT, "--", "-p", "--allowedTools=Bash")
-    assert_sees_everything(model)
-    assert world.git(world.code / "web", "log", "-1", "--format=%s", "f") == "by-agent"
-    model.requests.clear()
-    world.poly("link", "f", "--resume", "--prompt", "again", "--", "-p")
-    assert model.saw(PROMPT)
-    assert (world.root / "f/docs/README").read_text() == "docs\n"

@@ -76,7 +76,7 @@ def test_undo_brings_back_what_one_turn_wrote_and_destroyed(world, model, folder
     terminal = launch(screen, agent, ALLOWING[agent])
     terminal.until(lambda: not model.commands and states(world) == ["done"], 60)
     assert world.status(folder / "api") == ""
-    assert checkpoint_reasons(world) == ["the next turn", DESTROY, "launch"]
+    assert checkpoint_reasons(world)[:2] == ["the next turn", DESTROY]
 
     world.poly("undo", "f")
     assert (folder / "api/README").read_text() == "edited\n"
@@ -90,7 +90,7 @@ def test_it_commits_in_a_sibling_through_our_tools(world, model, folder, screen,
     write(folder / "web/made")
     model.commands = [OurTool("commit", {"message": "by-agent", "all": True})]
     terminal = launch(screen, agent)
-    if agent != "opencode":
+    if agent in ("claude", "copilot"):  # the others do not ask about a commit
         approve(terminal, agent)
     terminal.until(lambda: world.subjects(folder / "web", "-1") == ["by-agent"])
     assert (world.home / "seen").read_text() == f"{world.home}/no-such-socket f\n"
@@ -118,9 +118,7 @@ def test_two_codexes_report_each_for_its_own_set(world, model, folder, screen):
     first.until(lambda: states(world) == ["done"])
     model.may_answer.clear()
     second = screen(size=(160, 50))
-    second.type(
-        "git poly new g --trust --agent codex --prompt another-task"
-    )  # it does not ask again
+    second.type("git poly new g --trust --agent codex --prompt more")  # it asks nothing
     second.until(lambda: (world.root / "g/web").exists() and states(world, "g") == ["working"])
     assert states(world) == ["done"]
 

@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace, ctx: Context, console: Console) -> int:
     def pick_set() -> Record:
-        return prompts.pick_sets(ctx, console, "Launch on which set?", several=False)[0]
+        return prompts.pick_set_to_enter(ctx, console)
 
     request = LinkRequest(
         set=args.set,
