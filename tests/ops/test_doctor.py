@@ -63,8 +63,8 @@ def test_doctor_prints_the_fix_for_each_finding(world):
         "web",
         "gone",
         "agents",
-        "sandbox",
     }
+    assert "sandbox" in {f["subject"] for f in findings if f["level"] == "note"}
     assert all(f["fix"] for f in findings if f["level"] != "ok")
 
 
