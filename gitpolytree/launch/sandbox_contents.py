@@ -6,11 +6,18 @@ from os.path import basename, join
 from gitpolytree import files
 from gitpolytree.agents import registry
 from gitpolytree.agents.base import Agent
-from gitpolytree.config.keys import Sandbox
 from gitpolytree.git import layout
 from gitpolytree.launch import sandbox_choice
 from gitpolytree.provision.installers import INSTALLERS
-from gitpolytree.sandboxes import agent_settings, confined, home, host_tools, images, registries
+from gitpolytree.sandboxes import (
+    agent_settings,
+    confined,
+    home,
+    host_tools,
+    images,
+    network,
+    registries,
+)
 from gitpolytree.sandboxes.agent_settings import Copy
 from gitpolytree.sandboxes.base import Cache, Contents, Mount
 from gitpolytree.sets.context import Context
@@ -41,7 +48,8 @@ def healthy_members(record: Record) -> list[Member]:
     return [member for member in record.members if member.health() is Health.OK]
 
 
-def prepare(ctx: Context, record: Record, kind: Sandbox, agent: Agent | None) -> Contents:
+def prepare(ctx: Context, record: Record, plan: network.Plan, agent: Agent | None) -> Contents:
+    kind = plan.kind
     members = healthy_members(record)
     clones = []
     for member in members:
@@ -57,11 +65,13 @@ def prepare(ctx: Context, record: Record, kind: Sandbox, agent: Agent | None) ->
 
     readable = [path for path in ctx.config.all("sandboxRead") if os.path.exists(path)]
     readable += registries.certificates().values()
+    at_home = registries.copies(tokens=tokens)
+    _warn_of_closed_ports(ctx, plan, {**at_home, **env})
     if agent:
-        readable += _bring_agent_settings(ctx, record, agent)
+        readable += _bring_agent_settings(ctx, record, plan, agent)
     mounts = [Mount(paths.folder), Mount(paths.sandbox_home, writable=True)]
     mounts += [Mount(path) for path in readable]
-    mounts += _bring_registries(record, caches, tokens=tokens)
+    mounts += _bring_registries(record, at_home, caches, tokens=tokens)
 
     image = ""
     programs = []
@@ -84,11 +94,29 @@ def prepare(ctx: Context, record: Record, kind: Sandbox, agent: Agent | None) ->
     )
 
 
-def _bring_agent_settings(ctx: Context, record: Record, agent: Agent) -> list[str]:
+def _warn_of_closed_ports(ctx: Context, plan: network.Plan, settings: dict[str, str]) -> None:
+    """`settings` holds the values of variables, and the content of files."""
+    lines = "\n".join(f"{name}={value}" for name, value in settings.items())
+    for port in network.closed_ports_named_in(lines, plan):
+        ctx.warn_once(
+            f"your settings name a server on localhost:{port}, which the sandbox cannot reach; "
+            f"to allow it: git config --global --add poly.allowHost localhost:{port}"
+        )
+
+
+def _bring_agent_settings(
+    ctx: Context, record: Record, plan: network.Plan, agent: Agent
+) -> list[str]:
     """Returns the paths that the agent has to be able to read."""
     folder = record.paths.sandbox_home
     logins = registry.login_paths(agent)
-    home.refresh(record.paths, agent.name, agent_settings.copies(record, agent.name, logins))
+    copies = agent_settings.copies(record, agent.name, logins)
+    home.refresh(record.paths, agent.name, copies)
+
+    settings = {name: os.environ[name] for name in registry.login_variables(agent)}
+    settings |= {name: copies[name].content for name in agent_settings.EDITS if name in copies}
+    _warn_of_closed_ports(ctx, plan, settings)
+
     for name, target in agent_settings.links(agent.name).items():
         confined.symlink(folder, name, target)
     if advice := agent_settings.login_advice(folder, agent.name, logins):
@@ -96,9 +124,10 @@ def _bring_agent_settings(ctx: Context, record: Record, agent: Agent) -> list[st
     return agent_settings.readable_paths(agent.name)
 
 
-def _bring_registries(record: Record, caches: list[Cache], *, tokens: bool) -> list[Mount]:
+def _bring_registries(
+    record: Record, at_home: dict[str, str], caches: list[Cache], *, tokens: bool
+) -> list[Mount]:
     """Copy the user's files into the home. Those that are read elsewhere are mounted there."""
-    at_home = registries.copies(tokens=tokens)
     home.refresh(record.paths, "registries", {name: Copy(text) for name, text in at_home.items()})
 
     elsewhere = registries.system_copies(tokens=tokens)

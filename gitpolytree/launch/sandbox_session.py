@@ -133,7 +133,7 @@ class SandboxSession:
         self._on_exit.callback(self._finish)
         self._on_exit.enter_context(sandbox_state.sharing(paths.sessions))
 
-        contents = sandbox_contents.prepare(ctx, record, self._kind, self._agent)
+        contents = sandbox_contents.prepare(ctx, record, plan, self._agent)
         mounts = [*contents.mounts, *self._member_mounts(others)]
 
         plan = plan._replace(image=contents.image, label=contents.label)

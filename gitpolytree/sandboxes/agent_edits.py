@@ -50,6 +50,14 @@ _CLAUDE_PROJECT_KEYS = (
     "enabledMcpjsonServers",
     "disabledMcpjsonServers",
 )
+_CLAUDE_LOCAL_KEYS = (
+    "model",
+    "outputStyle",
+    "enableAllProjectMcpServers",
+    "enabledMcpjsonServers",
+    "disabledMcpjsonServers",
+)
+_RULE_KINDS = ("deny", "ask", "allow")
 # Apart from the servers, these name places that a sandbox does not have.
 _CODEX_LEFT_OUT = ("mcp_servers", "cli_auth_credentials_store", "log_dir", "sqlite_home")
 
@@ -67,21 +75,50 @@ def claude_state(file: Versions) -> str:
         projects[folder] = formats.child(projects, folder) | given
     if projects:
         merged["projects"] = projects
-    return json.dumps(merged)
+    return json.dumps(merged) if merged else ""
 
 
 def claude_settings(file: Versions) -> str:
-    """A rule for a path below ~ also has to hold for the user's real home."""
-    settings = formats.from_json(file.users)
-    if not settings:
+    """Outside, Claude also reads the clone's local settings, to which nothing leads inside."""
+    settings = formats.from_json(file.users or "{}")
+    if settings is None:
         return file.users
     permissions = formats.child(settings, "permissions")
-    for kind in ("deny", "ask", "allow"):
-        rules = permissions.get(kind)
-        if isinstance(rules, list):
-            at_home = [rule for rule in rules if str(rule).startswith(("Read(~/", "Edit(~/"))]
-            rules += [rule.replace("~", "/" + os.path.expanduser("~"), 1) for rule in at_home]
-    return json.dumps(settings, indent=2)
+
+    for member in file.record.members:
+        path = join(member.clone, ".claude/settings.local.json")
+        local = formats.from_json(files.read_text(path)) or {}
+        local_permissions = formats.child(local, "permissions")
+        is_host = member.name == file.record.host
+        if is_host:
+            settings |= formats.only(local, _CLAUDE_LOCAL_KEYS)
+            permissions |= formats.without(local_permissions, _RULE_KINDS)
+        # Any member can be made the host, so what each forbids holds in all of them.
+        for kind in _RULE_KINDS if is_host else ("deny", "ask"):
+            rules = [_anchored(rule, "/", member.path) for rule in _rules(local_permissions, kind)]
+            permissions[kind] = _rules(permissions, kind) + rules
+
+    # A rule for a path below ~ also has to hold for the user's real home.
+    for kind in _RULE_KINDS:
+        rules = _rules(permissions, kind)
+        rules += [_anchored(rule, "~/", os.path.expanduser("~")) for rule in rules]
+        permissions[kind] = list(dict.fromkeys(rules))
+    if permissions := {key: value for key, value in permissions.items() if value != []}:
+        settings["permissions"] = permissions
+    return json.dumps(settings, indent=2) if settings else ""
+
+
+def _rules(permissions: Table, kind: str) -> list[str]:
+    rules = permissions.get(kind)
+    return [rule for rule in rules if isinstance(rule, str)] if isinstance(rules, list) else []
+
+
+def _anchored(rule: str, start: str, folder: str) -> str:
+    """The rule with a path that begins with `start` made absolute, which takes two slashes."""
+    tool, _, path = rule.partition("(")
+    if tool in ("Read", "Edit") and path.startswith(start) and not path.startswith("//"):
+        return f"{tool}(/{folder}/{path.removeprefix(start)}"
+    return rule
 
 
 def codex_config(file: Versions) -> str:

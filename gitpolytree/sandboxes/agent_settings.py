@@ -41,6 +41,7 @@ class Settings(NamedTuple):
     moved_by: str  # the variable that names another folder
     copied: tuple[str, ...]  # patterns for files and folders in it
     secrets: tuple[str, ...]  # below HOME: its logins, and where it keeps copies of them
+    always: tuple[str, ...] = ()  # files that are made even if the user has none
     shown: tuple[str, ...] = ()  # too large to copy, so these are read where they are
     system: tuple[str, ...] = ()  # what an administrator has set
     variables: tuple[str, ...] = ()
@@ -61,7 +62,8 @@ BY_AGENT = {
     "claude": Settings(
         folder=".claude",
         moved_by="CLAUDE_CONFIG_DIR",
-        copied=("settings.json", "keybindings.json", "output-styles", *_EXTENSIONS),
+        always=("settings.json",),
+        copied=("keybindings.json", "output-styles", *_EXTENSIONS),
         secrets=(
             ".claude/.credentials.json",
             ".claude.json",
@@ -91,7 +93,8 @@ BY_AGENT = {
     "codex": Settings(
         folder=".codex",
         moved_by="CODEX_HOME",
-        copied=("config.toml", "*.config.toml", "hooks.json", "prompts", *_EXTENSIONS),
+        always=("config.toml",),
+        copied=("*.config.toml", "hooks.json", "prompts", *_EXTENSIONS),
         secrets=(".codex/auth.json", ".codex/shell_snapshots"),
         system=("/etc/codex",),
         more_variables=agent_edits.codex_variables,
@@ -139,7 +142,7 @@ BY_AGENT = {
     ),
 }
 
-_EDITS: dict[str, Callable[[Versions], str]] = {
+EDITS: dict[str, Callable[[Versions], str]] = {
     ".claude.json": agent_edits.claude_state,
     ".claude/settings.json": agent_edits.claude_settings,
     ".codex/config.toml": agent_edits.codex_config,
@@ -157,14 +160,12 @@ def copies(record: Record, agent: str, logins: Mapping[str, str]) -> dict[str, C
     found = {}
     for name, path in {**_settings_files(agent), **logins}.items():
         content = files.read_text(path)
-        if not content:
-            continue
-        if edit := _EDITS.get(name):
+        if edit := EDITS.get(name):
             versions = Versions(record, path, content, join(home, name), confined.read(home, name))
             found[name] = Copy(edit(versions))
         else:
             found[name] = Copy(content, os.access(path, os.X_OK), is_login=name in logins)
-    return found
+    return {name: copy for name, copy in found.items() if copy.content}
 
 
 def _settings_files(agent: str) -> dict[str, str]:
@@ -172,7 +173,7 @@ def _settings_files(agent: str) -> dict[str, str]:
     if not settings:
         return {}
     folder = settings.users_folder()
-    found = {}
+    found = {join(settings.folder, name): join(folder, name) for name in settings.always}
     for pattern in settings.copied:
         for name in glob.glob(pattern, root_dir=folder):
             for path in _files_at(join(folder, name), _DEEPEST_FOLDER):

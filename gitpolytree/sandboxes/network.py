@@ -30,6 +30,9 @@ KEEPER = "keeper"  # the keeper has a lock on it
 READY = "ready"  # holds the process id, or the container's name, whose network is to be joined
 
 _LOCAL_HOST = re.compile(r"(?:https?://)?(?:localhost|127\.0\.0\.1|\[::1\])(?::(\d+))?/?", re.I)
+_LOCAL_SERVICE = re.compile(
+    r"(?:url|registry|index|proxy)\W{1,8}https?://(?:localhost|127\.0\.0\.1):(\d+)", re.I
+)
 _HIGHEST_PORT = 65535
 _SLIRP_NAME_SERVER = "10.0.2.3"
 _STOP_SECONDS = 30
@@ -109,6 +112,12 @@ def _plan(kind: Sandbox, network: Network, allowed: Sequence[str]) -> Plan:
             hint = "name each port of this machine that the sandbox may reach, as in localhost:5432"
             raise UsageError(f"poly.allowHost is '{value}', which names no port", hint)
     return Plan(kind, network, sorted(ports), hosts if network is Network.ALLOW else [])
+
+
+def closed_ports_named_in(settings: str, plan: Plan) -> list[int]:
+    """The ports of this machine on which a model or a registry is expected, but not reached."""
+    named = {int(port) for port in _LOCAL_SERVICE.findall(settings)}
+    return [] if plan.network is Network.NONE else sorted(named - set(plan.local_ports))
 
 
 @contextmanager

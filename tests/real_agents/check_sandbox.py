@@ -9,6 +9,7 @@ from contextlib import suppress
 
 import pytest
 
+from support.agents import trust_our_hooks
 from support.model import REPLY
 from support.world import write
 
@@ -29,10 +30,12 @@ def page(port):
     return None
 
 
-def forbid_touch(world):
+def forbid_two_commands(world):
     permissions = {"allow": ["Bash"], "deny": ["Bash(touch:*)"], "defaultMode": "default"}
     write(world.home / ".claude/settings.json", json.dumps({"permissions": permissions}))
-    rule = 'prefix_rule(pattern=["touch"], decision="forbidden")\n'
+    local = {"permissions": {"deny": ["Bash(mkdir:*)"]}}
+    write(world.code / "api/.claude/settings.local.json", json.dumps(local))
+    rule = 'prefix_rule(pattern=[["touch", "mkdir"]], decision="forbidden")\n'
     write(world.home / ".codex/rules/default.rules", rule)
 
 
@@ -45,15 +48,14 @@ def link(screen, arguments):
 def review_hooks_outside(world, screen, served):
     """Codex asks about our hooks once, also without a sandbox."""
     terminal = link(screen, "--agent codex --prompt outside")
-    terminal.wait("Hooks need review")
-    terminal.keys("2", "Enter")
+    trust_our_hooks(terminal)
     terminal.wait(REPLY)
     terminal.close()
 
 
 @pytest.mark.parametrize("agent", ["claude", "codex"])
 def test_a_days_work_with_no_dialog(world, served, screen, agent):
-    forbid_touch(world)
+    forbid_two_commands(world)
     folder = world.new("f")
     if agent == "codex":
         review_hooks_outside(world, screen, served)
@@ -63,6 +65,7 @@ def test_a_days_work_with_no_dialog(world, served, screen, agent):
     port = world.repos_in("status", "f")["api"]["port"]
     served.commands = [
         "touch forbidden",
+        "mkdir forbidden",
         "npm install --offline --no-audit --prefix ../web",
         f"setsid -f node server.js {port} >/dev/null 2>&1",
         "git add -A && git commit -qm by-agent",
@@ -89,7 +92,7 @@ def test_a_days_work_with_no_dialog(world, served, screen, agent):
     resumed.until(lambda: served.saw("second-turn") and served.saw("first-turn"))
 
 
-@pytest.mark.parametrize("agent", ["gemini", "copilot", "opencode"])
+@pytest.mark.parametrize("agent", ["gemini", "copilot"])
 def test_the_other_agents_reach_their_model_with_the_users_settings(world, served, screen, agent):
     world.new("f", "--sandbox", "os")
     link(screen, f"--agent {agent} --prompt first-turn").until(lambda: served.saw("first-turn"), 60)

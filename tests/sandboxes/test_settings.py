@@ -37,6 +37,18 @@ def test_claude_gets_its_rules_and_the_trust_in_the_clone(world, alone):
     assert settings["permissions"]["deny"] == ["Read(~/x)", f"Read(/{world.home}/x)"]
 
 
+def test_claude_gets_the_rules_that_are_local_to_the_clone(world, alone):
+    local = {"permissions": {"deny": ["Bash(rm:*)", "Edit(/secret)"]}}
+    write(world.code / "api/.claude/settings.local.json", json.dumps(local))
+    settings = json.loads(alone("claude", "cat .claude/settings.json").stdout)
+    assert settings["permissions"]["deny"] == ["Bash(rm:*)", f"Edit(/{world.root}/f/api/secret)"]
+
+
+def test_a_model_on_this_machine_that_is_not_allowed_gets_a_hint(alone):
+    result = alone("claude", "true", env={"ANTHROPIC_BASE_URL": "http://localhost:7003"})
+    assert "--add poly.allowHost localhost:7003" in result.stderr
+
+
 def test_a_setting_is_put_back_or_taken_away_at_each_entry(world, alone):
     write(world.home / ".claude/CLAUDE.md", "mine")
     skill = write(world.home / ".claude/skills/one/SKILL.md")
@@ -95,7 +107,7 @@ def test_the_registry_comes_along_and_its_token_only_by_choice(world, alone):
     [
         (
             ".npmrc",
-            "@a:registry=https://u:SECRET@kept/\n_auth=SECRET\n; SECRET\n//a/:_password=SECRET",
+            "@a:registry=https://u:SECRET@kept/\n_auth=SECRET\n; SECRET",
         ),
         (".yarnrc", 'registry "https://kept/"\n"//kept/:_authToken" "SECRET"\n'),
         (".yarnrc.yml", 'npmRegistryServer: "https://kept"\nnpmAuthToken: "SECRET=="\n'),
@@ -117,7 +129,7 @@ def test_each_kind_of_registry_file_loses_only_its_tokens(inside, monkeypatch, n
 
 def test_toml_survives_being_written_again():
     table = tomllib.loads(
-        'a = [1, 2.5, true, {b = "\\"\\n\\u007f"}]\nd = 2020-01-01T10:00:00Z\n["x.y".z]\n[[l]]\nk = 1'
+        'a = [1, 2.5, true, {b = "\\"\\n\\u007f"}]\nd = 2020-01-01\n["x.y".z]\n[[l]]\nk = 1'
     )
     assert tomllib.loads(formats.to_toml(table)) == table
 

@@ -3,7 +3,7 @@
 import pytest
 
 from support.sandboxes import SandboxedSet
-from support.world import linux_only, script, write
+from support.world import linux_only, need, script, write
 
 pytestmark = linux_only
 
@@ -99,3 +99,15 @@ def test_after_leaving_the_sandbox_hooks_run_outside(world, os_sandbox):
     hook(os_sandbox, "pre-commit", NOTE)
     commit_outside(world, os_sandbox)
     assert ran(os_sandbox) == ["outside"]
+
+
+def test_git_lfs_still_uploads_when_we_push(world, unmade_os):
+    (world.bin / "git-lfs").symlink_to(need("git-lfs"))
+    world.git(unmade_os.api, "lfs", "install")
+    member = unmade_os.make().folder / "api"
+    unmade_os.agent("true")
+    world.git(member, "lfs", "track", "big")
+    write(member / "big", "large")
+    world.poly("commit", "--set", "f", "-A", "-m", "big")
+    world.poly("push", "f")
+    assert list(world.remote("api").glob("lfs/objects/*/*/*"))
