@@ -7,7 +7,7 @@ from gitpolytree.errors import PolyError, RefusedError
 from gitpolytree.git import commit as git_commit
 from gitpolytree.git import commits, fast_forward, hooks, push, refs, remote, trees
 from gitpolytree.git.push import Destination, Flag
-from gitpolytree.history import publishing
+from gitpolytree.history import merged, publishing
 from gitpolytree.landing import in_clone, proof
 from gitpolytree.landing.steps import Action, Step, sync_command
 from gitpolytree.sets.context import Context
@@ -38,7 +38,39 @@ def check(ctx: Context, record: Record, steps: Sequence[Step], *, squash: bool) 
             raise _is_behind(record, step)
         return step._replace(needs_terminal=answer.prompted)
 
-    return parallel.run_all(judge, steps, 1)
+    steps = parallel.run_all(judge, steps, 1)
+    for step in steps:
+        _warn_of_an_old_pushed_branch(ctx, record, step)
+    return steps
+
+
+def check_waiting(record: Record, steps: Sequence[Step]) -> None:
+    """A library must not land while a member that waits for it may yet meet a conflict."""
+
+    def check_one(step: Step) -> None:
+        git = step.member.clone_git
+        onto = refs.commit_of(git, step.target)
+        if not onto or not commits.is_ancestor(git, onto, step.work.tip):
+            raise _is_behind(record, step)
+
+    parallel.run_all(check_one, steps, 1)
+
+
+def _warn_of_an_old_pushed_branch(ctx: Context, record: Record, step: Step) -> None:
+    """Whoever else has the branch can only tell that it has landed from what was pushed.
+
+    We do not push it for them, as a squash may be meant to keep its commits private.
+    """
+    git, work = step.member.clone_git, step.work
+    if not work.pushed_tip or work.pushed_tip == work.tip:
+        return
+    if step.action is Action.FAST_FORWARD and merged.holds_all_of(git, work.pushed_tip, work.tip):
+        return
+    ctx.warn_once(
+        f"{step.name}: {refs.short(step.member.tracking_ref or '')} is older than what lands, so "
+        "other clones may not see it as merged; to avoid that, run this before the merge: "
+        f"{text.command('push', record.name)}"
+    )
 
 
 def _was_answered(answer: remote.Answer) -> bool:

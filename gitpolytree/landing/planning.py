@@ -23,10 +23,13 @@ _ACTIONS = {
 }
 
 
-def plan(ctx: Context, record: Record, below: Sequence[Record]) -> list[Step]:
-    """A step for each writable member, libraries first. `below` is what the set is stacked on."""
+def plan(ctx: Context, record: Record, below: Sequence[Record], flags: Sequence[str]) -> list[Step]:
+    """A step for each writable member, libraries first.
+
+    `below` is what the set is stacked on. `flags` are those of this merge, for hints to repeat.
+    """
     members = pins.libraries_first(record)
-    steps = parallel.run_all(lambda member: _step(record, member, below), members, ctx.jobs)
+    steps = parallel.run_all(lambda member: _step(record, member, below, flags), members, ctx.jobs)
     return _stop_at_old_pins(record, steps)
 
 
@@ -47,11 +50,11 @@ def _stop_at_old_pins(record: Record, steps: Sequence[Step]) -> list[Step]:
     return planned
 
 
-def _step(record: Record, member: Member, below: Sequence[Record]) -> Step:
+def _step(record: Record, member: Member, below: Sequence[Record], flags: Sequence[str]) -> Step:
     tip = _committed_tip(record, member)
     target = targets.find(record, member, below)
     if target.unmerged_parents:
-        raise _parent_is_not_merged(record, member, target.unmerged_parents[-1])
+        raise _parent_is_not_merged(record, member, target.unmerged_parents[-1], flags)
 
     work = own_work.compare_with_base(record, member, tip)
     if member.base.startswith("refs/") and member.base != target.ref:
@@ -87,10 +90,13 @@ def _committed_tip(record: Record, member: Member) -> str:
     return state.changes.head
 
 
-def _parent_is_not_merged(record: Record, member: Member, parent: Parent) -> RefusedError:
+def _parent_is_not_merged(
+    record: Record, member: Member, parent: Parent, flags: Sequence[str]
+) -> RefusedError:
     message = f"it builds on '{parent.name}', which is not merged"
     if parent.exists:
-        return RefusedError(message, f"land that first: {text.command('merge', parent.name)}")
+        command = text.command("merge", parent.name, *flags)
+        return RefusedError(message, f"land that first: {command}")
     hint = f"to land it without that set's commits: {own_work.onto_command(record, member)}"
     return RefusedError(message, hint)
 

@@ -39,6 +39,14 @@ class MergeRequest(NamedTuple):
             return Method.SQUASH
         return Method.REBASE if self.rebase else None
 
+    @property
+    def flags(self) -> list[str]:
+        """The way of landing, as it is typed."""
+        words = ["--direct"] if self.direct else []
+        if self.method:
+            words.append(f"--{self.method}")
+        return words
+
 
 class MergeResult(NamedTuple):
     record: Record
@@ -62,7 +70,8 @@ def run(
             record, below = targets.fetch(ctx, record)
             if not request.dry_run and not record.discovered:
                 ctx.store.save(record)  # with the bases that the fetch has shown to be merged
-            steps = _checked(ctx, record, planning.plan(ctx, record, below), request)
+            steps = planning.plan(ctx, record, below, request.flags)
+            steps = _checked(ctx, record, steps, request)
         if request.dry_run or not any(step.is_due for step in steps):
             return MergeResult(record, steps, _old_pins(record, steps, request))
 
@@ -76,6 +85,8 @@ def run(
 def _checked(ctx: Context, record: Record, steps: list[Step], request: MergeRequest) -> list[Step]:
     due = [step for step in steps if step.is_due]
     if request.direct:
+        if due:
+            direct.check_waiting(record, [step for step in steps if step.action is Action.WAIT])
         checked = direct.check(ctx, record, due, squash=request.squash)
     else:
         checked = on_forge.check(ctx, record, due, request.method)
@@ -111,7 +122,8 @@ def _old_pins(record: Record, steps: Sequence[Step], request: MergeRequest) -> P
     first = next(step for step in steps if step.pins)
     stops = "would stop" if request.dry_run else "stopped"
     message = f"the merge {stops} before {first.name}:{text.indented(sentences)}"
-    then = "commit that" if request.direct else "commit and push that"
+    is_only_local = request.direct and not first.work.pushed_tip
+    then = "commit that" if is_only_local else "commit and push that"
     hint = f"once the library has landed, bump it, {then}, and run: {_command(record, request)}"
     failure = RefusedError(message, hint)
     return failure if request.dry_run else failure.with_outcome(_outcome(steps))
@@ -125,10 +137,7 @@ def _outcome(steps: Sequence[Step]) -> str:
 
 
 def _command(record: Record, request: MergeRequest) -> str:
-    flags = ["--direct"] if request.direct else []
-    if request.method:
-        flags.append(f"--{request.method}")
-    return text.command("merge", record.name, *flags)
+    return text.command("merge", record.name, *request.flags)
 
 
 def as_json(result: MergeResult) -> Json:

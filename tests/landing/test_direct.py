@@ -8,7 +8,7 @@ from gitpolytree.errors import RefusedError
 from gitpolytree.ops import merge
 
 from support.crashing import stop_at
-from support.landing import has_feature, library_and_app
+from support.landing import has_feature, library_and_app, manifest
 from support.world import script, write
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
@@ -137,7 +137,7 @@ def test_a_push_that_the_remote_takes_back_is_no_success(world, member):
 def test_a_stack_lands_parent_first(world, member):
     world.commit(world.new("child", "--on", "f") / "api", {"more": "1"}, "Add more")
     land_child = ("merge", "child", "--direct", "-y")
-    assert "'f', which is not merged" in world.poly(*land_child, code=5).stderr
+    assert "land that first: git poly merge f --direct" in world.poly(*land_child, code=5).stderr
     world.poly(*LAND, "--squash")
     follow_hint(world, world.poly(*land_child, code=5).stderr, "sync first: ")
     world.poly(*land_child)
@@ -227,3 +227,19 @@ def test_a_rerun_finishes_after_a_crash_at_any_step(direct, world, clone):
         if not was_stopped:
             break
         world.run("sh", "-c", reset, cwd=world.base)
+
+
+def test_it_warns_that_the_pushed_branch_is_not_what_lands(world, member):
+    world.poly("push", "f")
+    write(member / "feature", "2")
+    world.poly("commit", "--set", "f", "-a", "--amend")
+    follow_hint(world, world.poly(*LAND, "-n").stderr, "before the merge: ")
+    assert "warning" not in world.poly(*LAND).stderr
+
+
+def test_a_library_does_not_land_while_an_app_that_pins_it_is_behind(world):
+    folder = library_and_app(world, world.repo)
+    world.commit(folder / "lib", manifest("lib", "2.0.0"))
+    world.upstream("app", {"feature": "theirs"})
+    assert "sync first" in world.poly(*LAND, code=5).stderr
+    assert not has_feature(world, world.remote("lib"))
