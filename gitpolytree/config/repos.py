@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from os.path import dirname, join, realpath
 from typing import NamedTuple
 
-from gitpolytree import files
+from gitpolytree import files, text
 from gitpolytree.config import keys
 from gitpolytree.config.settings import Config, expand_path
 from gitpolytree.config.values import is_path_like
@@ -157,7 +157,11 @@ def _by_path(config: Config, word: str, repos: Sequence[Repo]) -> Repo:
     """The repo at that path, under its configured name if it has one."""
     path = expand_path(word, config.cwd)
     if not word or not layout.git_dir(path):
-        hint = suggest(word, [repo.name for repo in repos], "give a repo's name or its path")
+        names = [repo.name for repo in repos]
+        otherwise = "give a repo's name or its path"
+        if names:
+            otherwise += f"; the names are {text.listing(names, 10)}"
+        hint = suggest(word, names, otherwise)
         raise NotFoundError(f"no repo named '{word}'", hint)
     clone = layout.clone_of(path)
     for repo in repos:

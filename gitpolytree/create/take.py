@@ -54,9 +54,11 @@ def check_members_have_none(ctx: Context, record: Record, requests: Sequence[Rep
     for request in requests:
         member = member_for(record, request)
         if member and request.take and offer(RepoView(ctx, request.repo, request.base), ""):
+            remove = text.command("rm", record.name, "-r", member.name)
             raise RefusedError(
                 f"{member.name} is already in '{record.name}', so it cannot take the clone's work",
-                "take it into a new set, by giving another name",
+                f"if the member has no work of its own, remove it and try again: {remove}\n"
+                "or take the work into a new set, by giving another name",
             )
 
 

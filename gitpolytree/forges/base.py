@@ -173,7 +173,8 @@ class Forge(ABC):
         """Run the forge's program, and return its output."""
         if not shutil.which(self.program):
             message = f"pull requests need '{self.program}', which is not installed"
-            raise NotFoundError(message, f"install it, then: {self.program} auth login")
+            hint = f"install it, then: {self.program} auth login"
+            raise NotFoundError(message, self._or_no_forge(hint))
         result = process.run(
             [self.program, *args],
             cwd=self.cwd,
@@ -183,8 +184,19 @@ class Forge(ABC):
             timeout=self.timeout,
         )
         if result.code:
-            raise self._failure(result)
+            failure = self._failure(result)
+            failure.hint = self._or_no_forge(failure.hint)
+            raise failure
         return result.text
+
+    def _or_no_forge(self, hint: str) -> str:
+        """No install or login helps if the remote is only a folder."""
+        if self.project:
+            return hint
+        return (
+            "the remote's URL names no forge; if there is none, leave out --pr, and land with "
+            f"`git poly merge --direct`\nif there is one: {hint}"
+        )
 
     def call_for_json(self, *args: str) -> Any:
         try:

@@ -8,6 +8,7 @@ from gitpolytree.access import reading
 from gitpolytree.git import commits, log, refs
 from gitpolytree.git.commits import Commit
 from gitpolytree.history import own_work
+from gitpolytree.history.own_work_types import OwnWork, Progress
 from gitpolytree.sets import describe, lookup
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Member, Record
@@ -24,31 +25,41 @@ class LoggedCommit(NamedTuple):
     pushed: bool
 
 
+class _MemberLog(NamedTuple):
+    commits: list[LoggedCommit]
+    is_merged: bool
+
+
 class LogResult(NamedTuple):
     record: Record
     commits: dict[str, list[LoggedCommit]]  # by member, newest first
+    has_merged_work: bool  # the bases have commits of the set, which are left out
 
 
 def run(ctx: Context, request: LogRequest) -> LogResult:
     record = reading.open_set(ctx, request.set)
     members = lookup.writable_named(record, request.repos)
     lookup.require_healthy(record, members)
-    found = parallel.for_each(lambda member: _own_commits(record, member), members, ctx.jobs)
-    return LogResult(record, found.require_all())
+    found = parallel.run_all(lambda member: _read(record, member), members, ctx.jobs)
+    by_name = {member.name: each.commits for member, each in zip(members, found, strict=True)}
+    return LogResult(record, by_name, any(each.is_merged for each in found))
 
 
-def _own_commits(record: Record, member: Member) -> list[LoggedCommit]:
+def _read(record: Record, member: Member) -> _MemberLog:
     tip = refs.branch_tip(member.git, member.branch or "")
     if not tip:
-        return []
+        return _MemberLog([], is_merged=False)
     work = own_work.measure(record, member, tip)
     own_work.require_start(record, member, work)
+    return _MemberLog(_own_commits(member, work), is_merged=work.progress is Progress.MERGED)
 
+
+def _own_commits(member: Member, work: OwnWork) -> list[LoggedCommit]:
     # A fork's branch has no remote-tracking ref, so there we only know what we were given.
     on_remote = work.pushed_tip or (member.first_commit if member.push_branch else None)
     unpushed = work.commits
     if on_remote and work.commits:
-        unpushed = commits.between(member.git, [tip], [on_remote, work.base])
+        unpushed = commits.between(member.git, [work.tip], [on_remote, work.base])
     unpushed_ids = {commit.id for commit in unpushed}
     return [
         LoggedCommit(commit, pushed=commit.id not in unpushed_ids)

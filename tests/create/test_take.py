@@ -224,6 +224,17 @@ def test_a_member_that_exists_takes_nothing_more(world):
     assert "already in 'f'" in take(world, cwd=api, code=5).stderr
 
 
+def test_an_untouched_member_can_make_way_for_its_clones_work(world):
+    api, web = world.repo("api"), world.repo("web")
+    write(api / "first")
+    write(web / "second")
+    take(world, cwd=api)
+    assert "git poly rm f -r web" in take(world, cwd=web, code=5).stderr
+    world.poly("rm", "f", "-r", "web", "-y")
+    take(world, cwd=web)
+    assert (world.root / "f/web/second").exists()
+
+
 def test_a_branch_that_the_clone_is_on_leads_to_take(world):
     api = world.repo("api")
     world.git(api, "switch", "-qc", "f")

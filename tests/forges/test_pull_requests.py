@@ -1,5 +1,7 @@
 """The real gh and glab, against a stand-in for their servers."""
 
+from support.forge import on_github
+
 ODD = '-t "quoted" $(touch pwned) `x`; größe'
 
 
@@ -69,3 +71,10 @@ def test_a_rate_limit_stops_a_push_but_status_still_shows_the_rest(world, forge)
     assert "try again later" in world.poly("push", "f", "--pr", code=4).stderr
     assert world.branches(world.remote("api")) == ["main"]
     assert "1 ahead" in world.poly("status", "f", "--pr", code=4).stdout
+
+
+@on_github
+def test_a_remote_that_is_a_folder_leads_to_landing_without_a_forge(world, forge):
+    world.repo("api")
+    world.commit(world.new("f") / "api", {"feature": "1"})
+    assert "merge --direct" in world.poly("push", "f", "--pr", code=1).stderr

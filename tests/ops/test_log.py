@@ -30,3 +30,9 @@ def test_patches_have_the_members_name_in_their_paths(world, folder):
 
 def test_a_set_with_no_commits_says_so(world, folder):
     assert "no commits yet" in world.poly("log", "f").stderr
+
+
+def test_a_merged_set_says_that_its_commits_are_merged(world, folder):
+    world.commit(folder / "api", {"x": "1"})
+    world.poly("merge", "f", "--direct", "-y")
+    assert "commits are merged" in world.poly("log", "f").stderr

@@ -30,7 +30,11 @@ def run(args: argparse.Namespace, ctx: Context, console: Console) -> None:
     else:
         console.long_answer(ctx.config.cwd, log.as_json(result), console.columns(_rows(result)))
     if not any(result.commits.values()) and not args.json:
-        console.note("There are no commits yet.")
+        console.note(
+            "All of its commits are merged."
+            if result.has_merged_work
+            else "There are no commits yet."
+        )
 
 
 def _rows(result: LogResult) -> list[list[Cell]]:
