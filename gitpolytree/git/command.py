@@ -2,18 +2,15 @@
 
 import os
 import shutil
-import time
 from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import IO
 
 from gitpolytree import locks, process, text
 from gitpolytree.errors import NotFoundError
-from gitpolytree.git import layout
+from gitpolytree.git import layout, rare_settings
 from gitpolytree.git.handle import Git, GitError
 from gitpolytree.process import Completed, Env
-
-_HOOKS_KNOWN_SECONDS = 30
 
 
 @cache
@@ -24,24 +21,13 @@ def _find_git(search_path: str | None) -> str:
     return os.path.abspath(found)
 
 
+def program() -> str:
+    return _find_git(os.environ.get("PATH"))
+
+
 def _configured_hooks(git: Git) -> list[str]:
-    """Each `hook.NAME` of the config. Since git 2.54, these run whatever core.hooksPath says."""
     git_dir = git.git_dir or layout.git_dir(git.folder)
-    if not git_dir:
-        return []
-    common_dir = layout.read_pointer(f"{git_dir}/commondir") or git_dir
-    has_own_config = os.path.exists(f"{git_dir}/config.worktree")
-    period = int(time.monotonic() / _HOOKS_KNOWN_SECONDS)
-    return _read_configured_hooks(git_dir if has_own_config else common_dir, period)
-
-
-@cache
-def _read_configured_hooks(git_dir: str, period: int) -> list[str]:
-    """The answer is kept for one `period`, because a server of ours outlives changes of config."""
-    query = ["config", "-z", "--name-only", "--get-regexp", r"^hook\..*\.event$"]
-    argv = [_find_git(os.environ.get("PATH")), f"--git-dir={git_dir}", *query]
-    keys = process.run(argv, cwd="/", env={"LC_ALL": "C"}).fields
-    return [key.removesuffix(".event") for key in keys]
+    return rare_settings.hook_names(program(), git_dir) if git_dir else []
 
 
 def _argv(git: Git, args: Sequence[str]) -> list[str]:
@@ -50,7 +36,7 @@ def _argv(git: Git, args: Sequence[str]) -> list[str]:
         settings += ["core.hooksPath=/dev/null", "core.fsmonitor=false"]
         settings += [f"{name}.enabled=false" for name in _configured_hooks(git)]
 
-    argv = [_find_git(os.environ.get("PATH"))]
+    argv = [program()]
     for setting in settings:
         argv += ["-c", setting]
     if git.git_dir:

@@ -4,11 +4,10 @@ import os
 import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
 from typing import NamedTuple
 
 from gitpolytree import files
-from gitpolytree.git import command, layout, objects, trees
+from gitpolytree.git import command, layout, objects, rare_settings, trees
 from gitpolytree.git.handle import Git
 
 # In `ls-files -v --stage`: an entry whose tag says that it is flagged, or a submodule.
@@ -88,14 +87,7 @@ def refresh(git: Git) -> None:
 
 def ignores_stat(git: Git) -> bool:
     """Under core.ignoreStat, git marks every file that it writes or stages as assume-unchanged."""
-    return _ignores_stat(layout.common_dir(git.folder))
-
-
-@cache
-def _ignores_stat(common_dir: str) -> bool:
-    """Asked once for each clone, since `list` would otherwise start twice as many processes."""
-    args = ("config", "--type=bool", "--get", "core.ignoreStat")
-    return command.attempt(Git("/", common_dir), *args).text == "true"
+    return rare_settings.ignores_stat(command.program(), layout.require_git_dir(git.folder))
 
 
 def stop_assuming_unchanged(git: Git, among: Collection[str] | None = None) -> None:

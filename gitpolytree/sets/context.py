@@ -9,7 +9,7 @@ from gitpolytree import files, parallel, process
 from gitpolytree.config.repos import Repo
 from gitpolytree.config.settings import Config
 from gitpolytree.events import Events
-from gitpolytree.git import layout
+from gitpolytree.git import layout, rare_settings
 from gitpolytree.sets.model import Member, Record
 from gitpolytree.sets.paths import enclosing_root, fold
 from gitpolytree.sets.store import Store
@@ -22,6 +22,7 @@ class Context:
     """It lasts for one command or one MCP call, and reads each config only once."""
 
     def __init__(self, cwd: str, events: Events, jobs: int | None = None) -> None:
+        rare_settings.forget()
         self.cwd = cwd
         self.events = events
         self._jobs = jobs
