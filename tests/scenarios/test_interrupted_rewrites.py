@@ -38,7 +38,8 @@ def keep_copy(world):
 @pytest.fixture
 def member(world):
     """It has commits, an ignored and an untracked file, and a base that has moved on."""
-    world.repo("api", {".gitattributes": "slow* filter=slow\n", "slow-base": "old"})
+    # Undo would write the files of any other filter from its own copies, and not through git.
+    world.repo("api", {".gitattributes": "slow* filter=lfs\n", "slow-base": "old"})
     made = world.new("f") / "api"
     for number in range(COMMITS):
         name = "slow-own" if number == COMMITS // 2 else f"own{number}"
@@ -71,7 +72,7 @@ def stall_git_at(world, path):
     """The next time that git writes this file, it waits. Returns the mark that it has got there."""
     mark = world.base / "stalled"
     wait = f'[ "$1" = {path} ] && [ ! -e {mark} ] && {{ touch {mark}; sleep 2; }}; exec cat'
-    world.config("filter.slow.smudge", f"{script(world.base / 'slow', wait)} %f")
+    world.config("filter.lfs.smudge", f"{script(world.base / 'slow', wait)} %f")
     return mark
 
 
