@@ -135,7 +135,7 @@ PER_REPO = (
     Key(
         "pushRemote",
         "The remote to push to. Without it, remote.pushDefault, or origin in a fork, or else the "
-        "above.",
+        "remote that is fetched from.",
     ),
     Key(
         "forge",
@@ -160,7 +160,7 @@ PER_REPO = (
     ),
     Key(
         "wire",
-        "Whether the repo uses its siblings' code, and they use its.",
+        "Whether the repo takes part in wiring, where an app uses the library beside it.",
         ValueKind.CHOICE,
         default="auto",
         choices=("auto", "off"),

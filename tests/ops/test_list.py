@@ -74,3 +74,10 @@ def test_list_watch_follows_changes(world):
         write(folder / "api/x")
         until(lambda: "api (dirty)" in log.read_text())
         child.terminate()
+
+
+def test_a_member_whose_remote_is_ahead_is_marked(world, folder):
+    world.commit(folder / "api", {"x": "1"})
+    world.poly("push", "f")
+    world.upstream("api", {"theirs": "1"}, branch="f")
+    assert "api (1 ahead, 1 to pull)" in world.poly("list", "--fetch").stdout

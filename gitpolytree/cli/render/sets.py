@@ -96,6 +96,8 @@ def _marks(overview: SetOverview, row: MemberOverview) -> list[str]:
         marks.append("dirty")
     if row.is_open:
         marks.append(f"{row.work.ahead} ahead")
+    if row.pushed and row.pushed.behind and not row.pushed.is_rewritten and row.is_open:
+        marks.append(f"{row.pushed.behind} to pull")
     if row.stale:
         marks.append("not installed")
     if state.member.reference:
