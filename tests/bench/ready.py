@@ -50,6 +50,7 @@ def prepare():
         manifest = {"name": "app", "private": True, "dependencies": DEPENDENCIES}
         (project / "package.json").write_text(json.dumps(manifest))
         env = os.environ | CACHES | {"PATH": f"{PROGRAMS}:{os.environ['PATH']}"}
+        env["npm_config_omit_lockfile_registry_resolved"] = "false"  # as in most projects
         # Yarn has a registry of its own, which the machine may not reach.
         registry = ["--registry", registry_address(env)]
         subprocess.run([tool, "install", "--silent", *registry], cwd=project, env=env, check=True)

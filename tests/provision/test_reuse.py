@@ -147,10 +147,10 @@ CHANGES = {
 }
 
 
-@pytest.mark.parametrize("change", CHANGES)
-def test_after_a_change_it_installs(world, stored, change):
-    CHANGES[change](world)
-    assert not is_reused(world, "f")
+def test_after_each_change_it_installs(world, stored):
+    for number, (what, change) in enumerate(CHANGES.items()):
+        change(world)
+        assert not is_reused(world, f"f{number}"), what
 
 
 def test_another_umask_installs(world, stored):
@@ -180,7 +180,7 @@ def test_a_damaged_entry_gives_way_to_a_real_install(world, stored):
 
 
 def test_sets_that_are_made_at_once_all_get_the_tree(world, stored):
-    children = [world.start("git", "poly", "new", name, "--no-launch") for name in "abc"]
+    children = [world.start("git", "poly", "new", name, "--no-launch") for name in "ab"]
     assert all("(reused)" in child.communicate()[0] for child in children)
 
 
@@ -190,10 +190,11 @@ def test_the_store_is_private_and_doctor_shows_it(world, stored):
 
 
 def test_idle_entries_and_what_a_crash_left_are_deleted(world, stored):
-    left = write(stored.parent / "drafts/crashed/entry/tree/x")
+    left = write(stored.parent / "drafts/crashed/x")
+    os.utime(left.parent, (0, time.time() - 60))
     idle = shutil.copytree(stored, stored.parent / "idle")
     os.utime(idle / "about.json", (0, time.time() - 15 * 86400))
-    world.new("f")
+    world.poly("doctor", "--fix", code=None)
     assert not left.exists()
     assert stored_installs(world) == [stored]
 

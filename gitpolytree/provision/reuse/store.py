@@ -18,7 +18,6 @@ from os.path import dirname, join
 from typing import NamedTuple
 
 from gitpolytree import files, locks
-from gitpolytree.provision.reuse.doubt import DoubtError
 from gitpolytree.provision.reuse.trees import DamagedError, Item
 from gitpolytree.sets import stored
 from gitpolytree.sets.paths import RootPaths
@@ -28,6 +27,7 @@ MOST_BYTES = 5 * 10**9
 MOST_IDLE_DAYS = 14
 _LEFT_FREE_BYTES = 2 * 10**9
 _BLOCK_BYTES = 4096
+_SECONDS_TO_LOCK = 10  # a draft is made first, and then locked
 _DRAFTS = "drafts"
 
 
@@ -123,9 +123,7 @@ class InstallStore:
                 os.mkdir(folder, 0o700)  # not its parents, in case the root has been deleted
         draft = join(self._drafts, os.urandom(8).hex())
         os.mkdir(draft, 0o700)
-        with locks.hold_if_free(draft) as is_ours:
-            if not is_ours:
-                raise DoubtError("the store is being cleared")
+        with locks.hold(draft):
             try:
                 yield draft
             finally:
@@ -134,7 +132,7 @@ class InstallStore:
 
     def discard(self, path: str) -> None:
         """It first goes out of sight, so that nobody finds half of it."""
-        with suppress(OSError, DoubtError):
+        with suppress(OSError):
             try:
                 with self.draft() as draft:
                     os.rename(path, join(draft, "discarded"))
@@ -144,9 +142,12 @@ class InstallStore:
     def trim(self) -> None:
         """Delete what crashes have left, and what is beyond the limits."""
         for name in files.names_in(self._drafts):
-            with suppress(OSError), locks.hold_if_free(join(self._drafts, name)) as is_abandoned:
+            draft = join(self._drafts, name)
+            if time.time() - files.modified(draft) < _SECONDS_TO_LOCK:
+                continue
+            with suppress(OSError), locks.hold_if_free(draft) as is_abandoned:
                 if is_abandoned:
-                    files.remove_tree(join(self._drafts, name))
+                    files.remove_tree(draft)
         for key in self._keys():
             if not self.find(key):
                 self.discard(self.paths(key).top)

@@ -34,7 +34,7 @@ class Toolchain(NamedTuple):
 
     @property
     def runs_scripts(self) -> bool:
-        return not self.settings.get("ignore-scripts")
+        return self.settings.get("ignore-scripts") is not True
 
 
 def ask(runner: Runner, project: NodeProject, tool: str) -> Toolchain:
