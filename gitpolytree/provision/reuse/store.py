@@ -23,9 +23,9 @@ from gitpolytree.sets import stored
 from gitpolytree.sets.paths import RootPaths
 
 MOST_ENTRIES = 12
-MOST_BYTES = 5 * 10**9
+MOST_BYTES = 5 * 2**30
 MOST_IDLE_DAYS = 14
-_LEFT_FREE_BYTES = 2 * 10**9
+_LEFT_FREE_BYTES = 2 * 2**30
 _BLOCK_BYTES = 4096
 _SECONDS_TO_LOCK = 10  # a draft is made first, and then locked
 _DRAFTS = "drafts"
