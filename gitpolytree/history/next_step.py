@@ -217,8 +217,10 @@ class _Advisor:
         open_rows = [row for row in self.rows if row.is_open]
         if not open_rows:
             return self.on_set("link")
+        if pulls is None and self._has_forge(open_rows):
+            return "git poly list --pr"
         if pulls is None:
-            return "git poly list --pr" if self._has_forge(open_rows) else "git poly prune"
+            return self.on_set("merge", "--direct", "--dry-run")
 
         found = [pulls.get(row.member.name) for row in open_rows]
         if any(pull is None for pull in found):

@@ -104,7 +104,11 @@ def plan_sync(
     purged = own_work.purged(member, work)
     reason = None if merge else _reason_to_merge(member, work, must_purge=bool(purged))
     if not (merge or reason) or not work.commits:
-        remarks = _named(f"left out, as {base_name} does not have them now", purged)
+        remarks = _named(
+            "left out, as they came from the base and are not yours; "
+            f"{base_name} has them in another form, or not at all",
+            purged,
+        )
         remarks += _named(f"already in {base_name}", work.landed)
         return _checked(member, move, Action.REBASE, remarks)
 

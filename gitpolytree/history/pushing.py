@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from gitpolytree import parallel, text
 from gitpolytree.errors import PolyError, RefusedError
-from gitpolytree.git import branches, hooks, push, reflog, refs, remote
+from gitpolytree.git import branches, commits, hooks, push, reflog, refs, remote
 from gitpolytree.git.commits import Commit
 from gitpolytree.git.handle import Git
-from gitpolytree.git.push import Destination, Flag
+from gitpolytree.git.push import Destination, Flag, RefUpdate
 from gitpolytree.git.remote import Answer
-from gitpolytree.history import choices, planning, pushed_branch
+from gitpolytree.history import choices, forced_remote, planning, pushed_branch
 from gitpolytree.history.own_work_types import OwnWork
 from gitpolytree.history.pushed_branch import PushedBranch, Relation
 from gitpolytree.launch import sandbox_hooks
@@ -82,6 +82,8 @@ def rehearse(
                 raise RefusedError(f"the remote would reject the push: {update.summary}")
             if theirs := update.replaced_commit:
                 return _forced(ctx, record, each, theirs, allowed=force_with_lease)
+            if update.flag is Flag.FAST_FORWARD and not force_with_lease:
+                _refuse_if_rewound(ctx, record, each, update)
         flags = {update.flag for update in updates}
         if flags == {Flag.UP_TO_DATE}:
             return each._replace(action=PushAction.CURRENT)
@@ -117,6 +119,27 @@ def _forced(ctx: Context, record: Record, each: Push, theirs: str, *, allowed: b
     where = f"'{each.destination.branch}' on {each.destination.remote}"
     message = f"{where} has commits that are not in this branch:{with_authors(pushed.leaving)}"
     raise RefusedError(message, _way_forward(record, each, pushed))
+
+
+def _refuse_if_rewound(ctx: Context, record: Record, each: Push, update: RefUpdate) -> None:
+    """If someone took commits off the remote's branch, a mere fast-forward would put them back."""
+    member, known = each.member, each.work.pushed_tip
+    found = refs.OBJECT_ID.search(update.summary)  # it reads OLD..NEW
+    if not found or not known:
+        return
+    theirs = found[0]
+    if not commits.is_ancestor(member.git, known, theirs):
+        _fetch_branch(ctx, each)
+    withdrawn = forced_remote.find(member, each.work, theirs).commits
+    if not withdrawn:
+        return
+    where = f"'{each.destination.branch}' on {each.destination.remote}"
+    pull = text.command("pull", record.name, "-r", member.name)
+    force = text.command("push", record.name, "-r", member.name, "--force-with-lease")
+    raise RefusedError(
+        f"someone took these off {where}, and this would put them back:{with_authors(withdrawn)}",
+        f"take them out here too: {pull}\nor put them back on purpose: {force}",
+    )
 
 
 def _fetch_branch(ctx: Context, each: Push) -> None:

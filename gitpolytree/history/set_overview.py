@@ -41,7 +41,9 @@ class SetOverview(NamedTuple):
 
     @property
     def latest_subject(self) -> str | None:
-        tips = [row.work.commits[-1] for row in self.members if row.work.commits]
+        tips = []
+        for row in self.members:
+            tips += [commit for commit in row.work.commits if not commit.is_merge][-1:]
         return max(tips, key=lambda commit: commit.author_time).subject if tips else None
 
 

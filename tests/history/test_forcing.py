@@ -132,3 +132,8 @@ def test_a_copy_that_the_base_comes_to_unignore_is_not_committed(world):
     assert "commit" not in world.next_step("f")
     assert "secret" not in world.poly("diff", "f").stdout
     world.poly("commit", "--set", "f", "-A", "-m", "all", code=5)
+
+
+def test_with_no_forge_next_shows_a_direct_merge_once_all_is_pushed(world, pushed):
+    assert world.next_step("f") == "git poly merge f --direct --dry-run"
+    follow_next(world)

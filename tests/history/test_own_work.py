@@ -185,3 +185,10 @@ def test_an_unreachable_remote_changes_nothing(world, child):
     shutil.rmtree(world.remote("api"))
     assert "Nothing was changed" in world.poly("sync", "f", code=4).stderr
     assert world.state(child) == before
+
+
+def test_a_set_is_not_described_by_a_merge_commit(world, member):
+    world.commit(member, {"mine": "1"}, "my feature")
+    world.upstream("api", {"other": "1"})
+    world.poly("sync", "f", "--merge")
+    assert "my feature" in world.poly("list").stdout

@@ -96,6 +96,17 @@ class TestATeammatePurgesASecret:
         world.poly("pull", "f")
         assert world.head(pushed) == world.head(world.remote("api"), "f")
 
+    @pytest.mark.parametrize("fetched", [False, True])
+    def test_push_needs_the_flag_to_undo_a_rewind(self, world, pushed, fetched):
+        world.commit(pushed, {"leak": "secret"}, "leak")
+        world.poly("push", "f")
+        world.rewind("api", "f")
+        if fetched:
+            world.git(pushed, "fetch", "-q")
+        assert "would put them back" in world.poly("push", "f", code=5).stderr
+        world.poly("push", "f", "--force-with-lease")
+        assert "leak" in on_remote(world)
+
 
 class TestAnAmendAfterTheMerge:
     @pytest.mark.parametrize(

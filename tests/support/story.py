@@ -249,7 +249,7 @@ class Story:
         """Returns whether nothing is left to do."""
         for _ in range(most):
             step = self.direct.status("f", fetch=True).next_step
-            if step.split()[2] in ("list", "link", "prune"):
+            if step.split()[2] in ("list", "link", "merge", "prune"):
                 return True
             code = self.run(step)
             while self.world.git(self.member, "ls-files", "--unmerged"):
