@@ -11,6 +11,8 @@ from gitpolytree.errors import UsageError
 from gitpolytree.git import config as git_config
 from gitpolytree.git import samples
 from gitpolytree.git.handle import Git
+from gitpolytree.sets import lookup, servers
+from gitpolytree.sets.context import Context
 
 SET_NAME = "checkout-redesign"
 
@@ -65,6 +67,7 @@ _SETTINGS = {
 class DemoRequest(NamedTuple):
     agent: str | None = None
     launch: bool = True
+    has_terminal: bool = True
 
 
 class DemoResult(NamedTuple):
@@ -76,6 +79,8 @@ def run(request: DemoRequest) -> DemoResult:
     """Make the repos. The set is then made by `new`, as a user would."""
     if request.agent and not request.launch:
         raise UsageError("--agent has no effect with --no-launch", "leave out one of them")
+    if request.agent and not request.has_terminal:
+        raise UsageError("--agent has no effect without a terminal", "leave it out")
 
     folder = os.path.realpath(tempfile.mkdtemp(prefix="git-poly-demo-"))
     config_file = os.path.join(folder, "gitconfig")
@@ -91,3 +96,10 @@ def run(request: DemoRequest) -> DemoResult:
         samples.make_repo(Git(clone, hooks=False, env=env), f"Start {name}", remote)
         git_config.write(config_file, "poly.repo", name, repeats=True)
     return DemoResult(folder, env)
+
+
+def stop_servers(ctx: Context) -> bool:
+    """Outside the demo's shell, `stop` does not find its sets. Returns whether any was running."""
+    records = lookup.recorded(ctx).records
+    stopped = [name for record in records for name in servers.stop(record, dry_run=False)]
+    return bool(stopped)

@@ -41,3 +41,21 @@ def test_the_demo_lands_in_a_shell_when_there_is_no_agent(world, screen):
 
 def test_an_agent_that_would_not_be_launched_is_an_error(world):
     world.poly("demo", "--agent", "codex", "--no-launch", code=2)
+
+
+def test_an_agent_without_a_terminal_is_an_error(world):
+    world.poly("demo", "--agent", "codex", code=2)
+
+
+def test_without_a_terminal_the_demo_says_how_to_get_in(world):
+    go_there = world.poly("demo").stderr.partition("spare shell: ")[2].strip()
+    assert "server.py" in world.run("sh", "-c", f"{go_there} && git poly dev -n").stdout
+
+
+def test_leaving_the_demo_stops_its_server(world, screen):
+    terminal = screen()
+    terminal.type("git poly demo")
+    terminal.wait("You are in a shell")
+    terminal.run("git poly dev --detach")
+    terminal.type("exit")
+    terminal.wait("servers were stopped")

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import shlex
 import sys
 
 from gitpolytree.agents import registry
@@ -13,6 +14,7 @@ from gitpolytree.ops import demo, new
 from gitpolytree.ops.demo import DemoRequest
 from gitpolytree.ops.new import NewRequest
 from gitpolytree.sets.context import Context
+from gitpolytree.sets.model import Record
 
 _THINGS_TO_TRY = """\
 Run `git poly dev`, open its URL, edit pricing/pricing.py in the set, and reload the page.
@@ -32,7 +34,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, ctx: Context, console: Console) -> int:
-    request = DemoRequest(agent=args.agent, launch=args.launch)
+    has_terminal = console.interactive and sys.stdout.isatty()
+    request = DemoRequest(agent=args.agent, launch=args.launch, has_terminal=has_terminal)
     samples = demo.run(request)
     console.note(f"Made three sample repos in {samples.folder}; delete it when you are done.")
 
@@ -50,10 +53,21 @@ def run(args: argparse.Namespace, ctx: Context, console: Console) -> int:
         raise result.failure
 
     record = result.record
-    if not (console.interactive and sys.stdout.isatty()):
+    if not has_terminal:
+        variables = shlex.join(f"{name}={value}" for name, value in samples.env.items())
+        go_there = f"cd {shlex.quote(record.members[0].path)} && export {variables}"
+        console.note(f"To try it, run this in a spare shell: {go_there}")
         console.answer({}, [member.path for member in record.members])
         return 0
     console.note(_THINGS_TO_TRY)
+    try:
+        return _enter(ctx, console, record, request)
+    finally:
+        if demo.stop_servers(ctx):
+            console.note("The demo's servers were stopped.")
+
+
+def _enter(ctx: Context, console: Console, record: Record, request: DemoRequest) -> int:
     if request.launch and (request.agent or any(registry.installed(ctx.config))):
         options = LaunchOptions(agent=request.agent, subshell=True)
         return launching.start(ctx, console, record, options)
