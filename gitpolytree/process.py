@@ -127,7 +127,7 @@ def run(
         _wait(child, timeout)
         output = b"" if stdout else _contents(out)
         errors = "" if merge_stderr else _contents(err).decode(errors="replace").strip()
-        return Completed(_exit_code(child), output, errors)
+        return Completed(exit_code(child), output, errors)
 
 
 def _as_input(stdin: bytes | IO[bytes], opened: ExitStack) -> IO[bytes] | int:
@@ -186,9 +186,10 @@ def _contents(file: IO[bytes]) -> bytes:
     return file.read()
 
 
-def _exit_code(child: Child) -> int:
-    """As in a shell, death by a signal is 128 plus its number."""
-    return child.returncode if child.returncode >= 0 else 128 - child.returncode
+def exit_code(child: Child) -> int:
+    """Wait for it. As in a shell, death by a signal is 128 plus its number."""
+    code = child.wait()
+    return code if code >= 0 else 128 - code
 
 
 @contextmanager
@@ -249,7 +250,7 @@ def attach(
                 with suppress(BrokenPipeError), child.stdin:
                     feed(child.stdin)
             child.wait()
-    return _exit_code(child)
+    return exit_code(child)
 
 
 def replace(argv: Sequence[str], cwd: str | None = None, env: Env | None = None) -> NoReturn:

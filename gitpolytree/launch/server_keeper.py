@@ -107,7 +107,7 @@ def _goes_on(record: Record, kept: _Kept) -> bool:
             time.sleep(1)  # these checks cost more than the usual one
             return True
     marked_processes.end([run.mark], servers.GRACE_SECONDS)
-    _note_end(record, member, run, user_commands.exit_code(child))
+    _note_end(record, member, run, process.exit_code(child))
     return False
 
 

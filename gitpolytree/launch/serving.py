@@ -26,6 +26,7 @@ class Watcher(NamedTuple):
     begin: Callable[[Sequence[Member]], None] = lambda _members: None
     show_output: ShowOutput = lambda _member, _piece: None
     show_url: Callable[[Member, str], None] = lambda _member, _url: None
+    end_line: Callable[[], None] = lambda: None  # before we say something among the output
 
 
 class Serving:
@@ -113,16 +114,26 @@ class Serving:
 
     def _note_end(self, member: Member, exit_code: int | None) -> None:
         self._pass_on_output(to_the_end=True)
-        if not exit_code:
-            how = "was stopped" if exit_code is None else "has ended"
-            self._ctx.events.note(f"{member.name}: the server {how}")
-            return
-        message = f"{member.name}: the server failed with exit code {exit_code}"
+        self._watcher.end_line()
         log = self._record.paths.member(member.name).server_log
+        if exit_code is None:
+            self._ctx.events.note(f"{member.name}: the server was stopped")
+            return
+        if exit_code == 0 and member not in self._silent:
+            self._ctx.events.note(f"{member.name}: the server has ended")
+            return
+
+        how = f"failed with exit code {exit_code}"
+        if exit_code == 0:
+            how = f"ended before it answered on port {member.port}"
+        message = f"{member.name}: the server {how}"
         if self._detach:
             with open(log, "rb") as file:
                 message += text.tail(output.end_of(file, _LOG_TAIL_BYTES))
-        elif self._alive:
+        if exit_code == 0:
+            self._ctx.events.warn(message)
+            return
+        if self._alive and not self._detach:
             self._ctx.events.warn(f"{message}; the others keep running")
         self.failures.append(PolyError(message, f"its output is in {files.shorten(log)}"))
 
@@ -134,6 +145,7 @@ class Serving:
 
     def _name_the_silent(self) -> None:
         for member in self._silent:
+            self._watcher.end_line()
             self._ctx.events.warn(
                 f"{member.name}: nothing answers on port {member.port} yet; if its server "
                 "ignores PORT, give it {port} in poly.dev"

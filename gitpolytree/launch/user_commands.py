@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from gitpolytree.config.keys import Sandbox
 from gitpolytree.launch import sandbox_choice
-from gitpolytree.process import Child, Launch
+from gitpolytree.process import Launch
 from gitpolytree.provision.commands import member_environment, member_variables
 from gitpolytree.sets import setup_state
 from gitpolytree.sets.context import Context
@@ -38,12 +38,6 @@ def search_path(record: Record, member: Member) -> str:
     usual = member_environment(record).get("PATH") or os.pathsep.join(os.get_exec_path())
     tools = _tool_folders(member) if _may_give_programs(record, member) else []
     return os.pathsep.join([*tools, usual])
-
-
-def exit_code(child: Child) -> int:
-    """As a shell would report it."""
-    code = child.wait()
-    return code if code >= 0 else 128 - code
 
 
 def _tool_folders(member: Member) -> list[str]:

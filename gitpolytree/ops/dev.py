@@ -10,7 +10,7 @@ from gitpolytree.launch import sandbox_choice
 from gitpolytree.launch.serving import Serving, Watcher
 from gitpolytree.provision import dev_guess, env_values
 from gitpolytree.provision.env_values import NoPortError
-from gitpolytree.sets import describe, lookup, servers, setup_state
+from gitpolytree.sets import describe, lookup, servers, setup_state, wires
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Member, Record
 from gitpolytree.sets.stored import Json
@@ -71,6 +71,7 @@ def run(ctx: Context, request: DevRequest, watcher: Watcher | None = None) -> De
                     _check(ctx, record, list(due))
                 for name in running:
                     ctx.events.note(f"{name}: its server is running already")
+                _warn_of_old_commands(ctx, record, commands, running)
                 if due:
                     serving.start(due)
             if due:
@@ -87,14 +88,17 @@ def _commands(ctx: Context, record: Record, named: Sequence[str]) -> dict[Member
         hint = f"make one writable: {text.command('add', record.host, '--set', record.name)}"
         raise UsageError(f"'{record.name}' has only read-only references", hint)
     lookup.require_healthy(record, members)
-    templates = dict(
-        zip(members, (each.get("dev") for each in ctx.configs_of(members)), strict=True)
-    )
+    configs = dict(zip(members, ctx.configs_of(members), strict=True))
+    templates = {member: servers.command_in(config) for member, config in configs.items()}
 
-    without = [member for member in members if not templates[member]]
+    turned_off = [member for member in members if servers.is_turned_off(configs[member])]
+    if turned_off and (named or turned_off == members):
+        message = f"poly.dev is off for {text.listing(member.name for member in turned_off)}"
+        raise UsageError(message, "this shows where it is set: git poly config")
+    without = [member for member in members if not templates[member] and member not in turned_off]
     guesses = {member: dev_guess.guess(member.path) for member in without}
     guessed = {member: guess for member, guess in guesses.items() if guess}
-    if without and (named or without == members):
+    if without and (named or not any(templates.values())):
         suggested = guessed or dict.fromkeys(without, _UNKNOWN_COMMAND)
         lines = [_config_line(member, command) for member, command in suggested.items()]
         first = "judging by the files, this would do:" if guessed else "name the command:"
@@ -128,19 +132,31 @@ def _filled_in(record: Record, member: Member, template: str) -> str:
         raise UsageError(message, f"correct the name, or add that repo: {add}") from None
 
 
+def _warn_of_old_commands(
+    ctx: Context, record: Record, commands: dict[Member, str], running: Sequence[str]
+) -> None:
+    for member, command in commands.items():
+        last = servers.last_run(record, member) if member.name in running else None
+        if last and last.command != command:
+            ctx.events.warn(
+                f"{member.name}: poly.dev has changed since its server started; "
+                f"to use the new command, first run: {text.command('stop', record.name)}"
+            )
+
+
 def _check(ctx: Context, record: Record, members: list[Member]) -> None:
     sandbox_choice.with_sandbox(ctx, record)
-    link = ("link", record.name, "--no-launch")
+    catch_up = wires.catch_up_command(record)
     for member in members:
         if ctx.trust().is_stranger(member):
-            hint = f"after reading it: {text.command(*link, '--trust')}"
+            hint = f"after reading it: {catch_up} --trust"
             raise RefusedError(f"{member.name}: its code is from a fork", hint)
         # Whatever has the port would be taken for our server.
         if member.port and servers.answers(member.port):
             hint = f"end that program; this shows it: lsof -i :{member.port}"
             raise RefusedError(f"{member.name}: its port, {member.port}, is in use", hint)
     for member in members:
-        if setup_state.is_stale(record, member):
-            ctx.events.warn(
-                f"{member.name} is not fully installed; fix that: {text.command(*link)}"
-            )
+        if setup_state.is_stale(record, member) and not wires.read(record, member).doubt:
+            ctx.events.warn(f"{member.name} is not fully installed; fix that: {catch_up}")
+    for warning in wires.warnings_before_running(record, members):
+        ctx.events.warn(warning)

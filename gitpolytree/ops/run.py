@@ -18,7 +18,7 @@ from gitpolytree.launch.output import Follower, ShowOutput
 from gitpolytree.launch.sandbox_session import SandboxSession
 from gitpolytree.process import Launch
 from gitpolytree.provision.commands import member_environment
-from gitpolytree.sets import describe, lookup
+from gitpolytree.sets import describe, lookup, wires
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Member, Record
 from gitpolytree.sets.stored import Json
@@ -87,6 +87,8 @@ def run(ctx: Context, request: RunRequest, watcher: RunWatcher | None = None) ->
     ctx.configs_of(members)  # read them all at once, rather than in turn below
     if not user_commands.is_sandboxed(ctx, record):
         _require_program(record, members, request.argv[0])
+    for warning in wires.warnings_before_running(record, members):
+        ctx.events.warn(warning)
     # By way of env, a program that one member lacks is that member's failure, with its message.
     argv = request.argv if "=" in request.argv[0] else ["env", "--", *request.argv]
 
@@ -166,7 +168,7 @@ def _at_once(
                     follower.catch_up(to_the_end=has_ended)
                 if has_ended:
                     kept = None if watcher else output.end_of(log, _LONGEST_KEPT_OUTPUT)
-                    runs[member] = MemberRun(user_commands.exit_code(child), kept)
+                    runs[member] = MemberRun(process.exit_code(child), kept)
                     del running[member]
                     log.close()
     return {member.name: runs[member] for member in launches}

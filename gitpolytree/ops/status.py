@@ -14,7 +14,7 @@ from gitpolytree.history.set_overview import SetOverview
 from gitpolytree.launch import collect
 from gitpolytree.sets import describe, lookup, servers, wires
 from gitpolytree.sets.context import Context
-from gitpolytree.sets.model import Health, Record
+from gitpolytree.sets.model import Health, Member, Record
 from gitpolytree.sets.servers import Server
 from gitpolytree.sets.stored import Json
 
@@ -69,10 +69,17 @@ def _with_details(ctx: Context, overview: SetOverview, every_set: Sequence[Recor
             overlaps=overlaps.find(row, others),
             outdated_builds=wires.outdated_builds(record, row.member),
             side_branches=collect.side_branches(record, row.member) if record.was_sandboxed else (),
-            server=servers.of_member(record, row.member),
+            server=servers.expected(record, row.member, has_command=_has_dev(ctx, row.member)),
         )
 
     return SetStatus(overview, parallel.run_all(details, overview.members, ctx.jobs))
+
+
+def _has_dev(ctx: Context, member: Member) -> bool:
+    try:
+        return bool(servers.command_in(ctx.config_of(member)))
+    except PolyError:  # a mistake in one clone's config must not hide the state of the set
+        return False
 
 
 def _member_json(overview: SetOverview, status: MemberStatus) -> Json:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from gitpolytree import text
+from gitpolytree.config.settings import Config
 from gitpolytree.errors import PolyError
 from gitpolytree.sets import marked_processes, stored
 from gitpolytree.sets.model import Member, Record
@@ -32,6 +33,15 @@ class Server(NamedTuple):
     url: str
     serving: bool
     log: str
+
+
+def is_turned_off(config: Config) -> bool:
+    return config.get("dev").strip().lower() == "off"
+
+
+def command_in(config: Config) -> str:
+    """The repo's poly.dev, or nothing if it has no server."""
+    return "" if is_turned_off(config) else config.get("dev")
 
 
 def lock_file(record: Record) -> str:
@@ -82,6 +92,16 @@ def of_member(record: Record, member: Member) -> Server | None:
         return None
     serving = not run.ended and answers(run.port)
     return Server(_url(run.port), serving, record.paths.member(member.name).server_log)
+
+
+def expected(record: Record, member: Member, *, has_command: bool) -> Server | None:
+    """The server that the member has or would have, even if the user has started it by hand."""
+    run = last_run(record, member)
+    is_running = run is not None and not run.ended
+    if member.reference or not member.port or not (has_command or is_running):
+        return None
+    log = record.paths.member(member.name).server_log
+    return Server(_url(member.port), answers(member.port), log)
 
 
 def answers(port: int) -> bool:

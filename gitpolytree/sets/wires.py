@@ -28,6 +28,7 @@ class Wires(NamedTuple):
     needs_to_run: list[str]  # those of them that are not only for its tests or tools
     watched: dict[str, str]  # the stamp of each file whose change would affect a wire
     inputs: str = ""  # a digest of all that decided the wiring; empty if it is to be tried again
+    doubt: str = ""  # that one of the problems which says that `uses` may no longer be true
 
 
 class Build(NamedTuple):
@@ -57,13 +58,17 @@ def read(record: Record, member: Member) -> Wires:
 
     found = stored.read_cache(_paths(record, member).wires, build)
     if found.uses and _has_changed(found):
-        again = text.command("new", record.name, "--no-launch")
         doubt = (
             f"{member.name} may no longer use {text.listing(found.uses)}, "
-            f"because its dependencies have changed; wire it again: {again}"
+            f"because its dependencies have changed; wire it again: {catch_up_command(record)}"
         )
-        return found._replace(problems=[*found.problems, doubt])
+        return found._replace(problems=[*found.problems, doubt], doubt=doubt)
     return found
+
+
+def catch_up_command(record: Record) -> str:
+    """It installs, wires and builds whatever is due."""
+    return text.command("link", record.name, "--no-launch")
 
 
 def write(record: Record, member: Member, wires: Wires) -> None:
@@ -165,11 +170,16 @@ def sources_of(member: Member, folder: str) -> list[str]:
     return sorted(path for path in sources if os.path.lexists(join(member.path, path)))
 
 
+def _is_deleted(member: Member, build: Build) -> bool:
+    is_there = [files.modified(join(member.path, path)) for path in build.outputs]
+    return bool(is_there) and not any(is_there)
+
+
 def is_outdated(member: Member, build: Build) -> bool:
     """The user, or a watcher, may have built it again since we did."""
-    written = [files.modified(join(member.path, path)) for path in build.outputs]
-    if written and not any(written):
+    if _is_deleted(member, build):
         return True
+    written = [files.modified(join(member.path, path)) for path in build.outputs]
     sources = sources_of(member, build.folder)
     built = max([build.ended, *written])
     if built == build.ended and files.digest(*sources) != build.sources:
@@ -184,13 +194,29 @@ def outdated_builds(record: Record, member: Member) -> list[str]:
         return []
     if not any(member.name in read(record, other).uses for other in record.writable):
         return []
-    again = text.command("new", record.name, "--no-launch")
-    return [
-        f"the build of {join(member.name, build.folder).rstrip('/')} is older than its sources; "
-        f"build it again: {again}"
-        for build in builds
-        if is_outdated(member, build)
-    ]
+    sentences = []
+    again = f"build it again: {catch_up_command(record)}"
+    for build in builds:
+        if is_outdated(member, build):
+            where = join(member.name, build.folder).rstrip("/")
+            fault = "was deleted" if _is_deleted(member, build) else "is older than its sources"
+            sentences.append(f"the build of {where} {fault}; {again}")
+    return sentences
+
+
+def warnings_before_running(record: Record, members: Sequence[Member]) -> list[str]:
+    """Why a command in these members may not see their siblings' code as it is now."""
+    doubts = []
+    reached = list(members)
+    libraries: dict[Member, None] = {}
+    for member in reached:  # it grows, because a library may use another
+        found = read(record, member)
+        if found.doubt:
+            doubts.append(found.doubt)
+        used = [other for other in record.writable if other.name in found.uses]
+        libraries |= dict.fromkeys(used)
+        reached += [other for other in used if other not in reached]
+    return doubts + [line for library in libraries for line in outdated_builds(record, library)]
 
 
 def with_mark(content: str, comment: str) -> str:

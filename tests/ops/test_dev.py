@@ -119,6 +119,31 @@ def test_a_detached_server_has_a_log_and_shows_in_status(world, served):
     assert not world.repos_in("status", "f")["api"]["serving"]
 
 
+def test_status_has_the_url_before_dev_has_run(world, served):
+    assert "api does not answer at http://localhost:" in world.poly("status", "f").stdout
+
+
+def test_status_sees_a_server_that_was_started_by_hand(world, served):
+    with socket.create_server(("127.0.0.1", world.repos_in("status", "f")["api"]["port"])):
+        assert world.repos_in("status", "f")["api"]["serving"]
+
+
+def test_a_server_that_runs_an_old_command_is_named(world, served):
+    world.poly("dev", "f", "-r", "api", "--detach")
+    world.config("poly.repo.api.dev", "python3 -B server.py")
+    assert "api: poly.dev has changed" in world.poly("dev", "f", "-r", "api").stderr
+
+
+def test_a_command_that_ends_without_serving_is_shown_with_its_output(world, folder):
+    world.config("poly.repo.api.dev", "echo usage: serve PORT")
+    assert "\n  usage: serve PORT" in world.poly("dev", "f", "--detach").stderr
+
+
+def test_a_repo_whose_server_is_off_is_left_out(world, served):
+    world.config("poly.repo.web.dev", "off")
+    assert "/web " not in world.poly("dev", "f", "--dry-run").stdout
+
+
 def test_rm_names_a_running_server_and_force_ends_it(world, served):
     world.config("poly.repo.api.dev", "echo $$ > pid.log; python3 server.py")
     world.poly("dev", "f", "-r", "api", "--detach")

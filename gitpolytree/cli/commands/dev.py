@@ -38,7 +38,9 @@ def run(args: argparse.Namespace, ctx: Context, console: Console) -> int:
         sys.stdout.flush()
 
     is_watched = not (console.json or request.detach)
-    watcher = Watcher(streams.label, streams.show, show_url) if is_watched else None
+    watcher = (
+        Watcher(streams.label, streams.show, show_url, streams.end_line) if is_watched else None
+    )
     result = dev.run(ctx, request, watcher)
     streams.end_line()
 

@@ -16,7 +16,7 @@ from gitpolytree.history.set_overview import SetOverview
 from gitpolytree.ops import list as list_sets
 from gitpolytree.ops import status
 from gitpolytree.ops.status import MemberStatus, SetStatus
-from gitpolytree.sets import lookup
+from gitpolytree.sets import lookup, wires
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Health
 
@@ -63,7 +63,7 @@ def _lines(console: Console, result: SetStatus) -> list[str]:
     warnings: list[list[Cell]] = [
         [Styled(each.overview.member.name, Style.BOLD), Styled(warning, Style.YELLOW)]
         for each in result.members
-        for warning in (*_history_warnings(each), *_file_warnings(each))
+        for warning in (*_history_warnings(each), *_file_warnings(overview, each))
     ]
     tables = [*console.columns(rows, "  "), *facts, *console.columns(warnings, "! ")]
     return [_title(overview), *tables, f"next: {overview.next_step}"]
@@ -86,7 +86,8 @@ def _facts(result: SetStatus) -> list[str]:
     facts = [sets.agent_words(agent) for agent in result.overview.agents]
     for each in result.members:
         name = each.overview.member.name
-        if uses := each.overview.wires.uses:
+        uses = each.overview.wires.uses
+        if uses and not each.overview.wires.doubt:
             facts.append(f"{name} uses {text.listing((f'../{other}' for other in uses), 20)}")
         if each.server:
             answer = "answers" if each.server.serving else "does not answer"
@@ -167,7 +168,7 @@ def _history_warnings(member: MemberStatus) -> list[str]:
     return found
 
 
-def _file_warnings(member: MemberStatus) -> list[str]:
+def _file_warnings(overview: SetOverview, member: MemberStatus) -> list[str]:
     row = member.overview
     found = [*row.wires.problems, *member.outdated_builds]
     if row.nested_repos:
@@ -179,6 +180,7 @@ def _file_warnings(member: MemberStatus) -> list[str]:
         found.append(f"the set {overlap.set_name} also changes {text.listing(overlap.paths, 3)}")
     if more := len(member.overlaps[_MOST_OVERLAPS:]):
         found.append(f"and so {'does' if more == 1 else 'do'} {text.count(more, 'more set')}")
-    if row.stale:
-        found.append("not installed, or out of date; the next link installs")
+    if row.stale and not row.wires.doubt:  # that warning names the same command
+        catch_up = wires.catch_up_command(overview.record)
+        found.append(f"not installed, or out of date; set it up: {catch_up}")
     return found

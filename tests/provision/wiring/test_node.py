@@ -182,3 +182,29 @@ def test_two_members_with_one_package_are_named(world, unlocked_app):
 def test_a_damaged_manifest_is_named(world, unlocked_app):
     world.repo("lib", {"package.json": "{"})
     assert "lib: package.json cannot be read" in world.poly("new", "f", "--no-launch").stderr
+
+
+@pytest.mark.parametrize("command", [("run", "-r", "app", "true"), ("dev", "--detach")])
+def test_commands_warn_of_a_wire_that_was_undone(world, unlocked_app, command):
+    library(world)
+    world.config("poly.repo.app.dev", "true")
+    app = world.new("f") / "app"
+    (app / "node_modules/@acme/lib").unlink()
+    assert "app may no longer use lib" in world.poly(*command, cwd=app).stderr
+
+
+def test_status_does_not_claim_a_wire_that_was_undone(world, unlocked_app):
+    library(world)
+    (world.new("f") / "app/node_modules/@acme/lib").unlink()
+    assert "app uses" not in world.poly("status", "f").stdout
+
+
+def test_run_warns_of_a_librarys_build_until_the_hint_is_followed(world, unlocked_app):
+    library(world)
+    world.config("poly.repo.lib.build", "echo > out.js")
+    folder = world.new("f")
+    (folder / "lib/out.js").unlink()
+    warning = world.poly("run", "-r", "app", "true", cwd=folder).stderr
+    assert "the build of lib was deleted" in warning
+    world.run(*warning.partition("build it again: ")[2].split())
+    assert world.poly("run", "-r", "app", "true", cwd=folder).stderr == ""
