@@ -68,8 +68,16 @@ class Runner(NamedTuple):
             return self.find_in_image(program)
         return find_tool(program, clean_environment(self.record))
 
-    def run(self, label: str, argv: list[str], env: Mapping[str, str], *, folder: str = "") -> None:
-        """`folder` is where in the member it runs."""
+    def run(
+        self,
+        label: str,
+        argv: list[str],
+        env: Mapping[str, str],
+        *,
+        folder: str = "",
+        is_probe: bool = False,
+    ) -> None:
+        """`folder` is where in the member it runs. A probe's output is only for us to read."""
         member = self.member
         variables = {**self._variables(), **env}
         launch = self.wrap(Launch(argv, variables, os.path.join(member.path, folder).rstrip("/")))
@@ -79,7 +87,7 @@ class Runner(NamedTuple):
         with open(log_path, "a+b", buffering=0) as log:
             log.write(os.fsencode(f"$ {shlex.join(argv)}\n"))
             start = log.tell()
-            with self.events.step(member.name, label, log_path):
+            with self.events.step(member.name, label, None if is_probe else log_path):
                 problem = self._attempt(launch, log)
             if problem:
                 where = f"\n  the whole log: {files.shorten(log_path)}"

@@ -12,7 +12,7 @@ from gitpolytree.provision.wiring import lockfiles, manifests, matching, node_mo
 from gitpolytree.provision.wiring.matching import Need
 from gitpolytree.provision.wiring.node_layout import Layout
 from gitpolytree.provision.wiring.packages import Purpose
-from gitpolytree.provision.wiring.work import Work, is_same_place
+from gitpolytree.provision.wiring.work import CHECKING, Work, is_same_place
 from gitpolytree.sets import placed_files
 
 _ANSWER = "resolved: "
@@ -94,7 +94,7 @@ def check(work: Work, made: Sequence[Wire]) -> None:
         with work.attempting([wire.need for wire in own]):
             questions = [question for wire in own for question in _questions(wire)]
             argv = ["node", "-e", _PROBE, json.dumps(questions)]
-            printed = work.run(member, "checking wires", argv, member.path)
+            printed = work.run(member, CHECKING, argv, member.path)
             paths = [line.removeprefix(_ANSWER) for line in printed if line.startswith(_ANSWER)]
             answers = dict(zip(questions, paths, strict=False))
             for wire in own:

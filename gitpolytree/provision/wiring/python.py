@@ -24,7 +24,7 @@ from gitpolytree.provision.wiring.matching import Need
 from gitpolytree.provision.wiring.packages import Package, table, word, words
 from gitpolytree.provision.wiring.python_manifests import files_in
 from gitpolytree.provision.wiring.virtualenvs import Virtualenv
-from gitpolytree.provision.wiring.work import Work
+from gitpolytree.provision.wiring.work import CHECKING, Work
 
 _PROBE = join(os.path.dirname(__file__), "python_probe.txt")
 _ANSWER = "resolved: "
@@ -97,7 +97,7 @@ def _probe(work: Work, virtualenv: Virtualenv, needs: Sequence[Need]) -> Mapping
     probe = join(virtualenv.own_folder, "probe.py")  # a sandbox cannot read it where it is
     files.write(probe, files.read_text(_PROBE))
     argv = [virtualenv.python, "-B", probe, json.dumps(libraries)]
-    for line in work.run(virtualenv.member, "checking wires", argv, needs[0].dependent.path):
+    for line in work.run(virtualenv.member, CHECKING, argv, needs[0].dependent.path):
         if line.startswith(_ANSWER):
             with suppress(ValueError):
                 return table(json.loads(line.removeprefix(_ANSWER)))

@@ -13,6 +13,8 @@ from gitpolytree.provision.wiring.matching import Need, Providers
 from gitpolytree.provision.wiring.packages import Package, Purpose
 from gitpolytree.sets.model import Member, Record
 
+CHECKING = "checking wires"  # the label of the probes that ask where a package is found
+
 
 class Findings:
     """About one member. The fields are those of `Wires`."""
@@ -150,7 +152,7 @@ class Work:
         inside = folder.removeprefix(member.path).lstrip("/")
         log = self.record.paths.member(member.name).setup_log
         start = os.path.getsize(log) if os.path.exists(log) else 0
-        runner.run(label, [program, *argv[1:]], env, folder=inside)
+        runner.run(label, [program, *argv[1:]], env, folder=inside, is_probe=label == CHECKING)
         with open(log, "rb") as file:
             file.seek(start)
             return os.fsdecode(file.read()).splitlines()
