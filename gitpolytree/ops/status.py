@@ -32,6 +32,7 @@ class MemberStatus(NamedTuple):
     overview: MemberOverview
     overlaps: Sequence[Overlap] = ()
     outdated_builds: Sequence[str] = ()
+    old_pins: Sequence[str] = ()  # of libraries that have landed
     side_branches: Sequence[str] = ()  # they hold commits from the sandbox
     server: Server | None = None
 
@@ -68,11 +69,26 @@ def _with_details(ctx: Context, overview: SetOverview, every_set: Sequence[Recor
             row,
             overlaps=overlaps.find(row, others),
             outdated_builds=wires.outdated_builds(record, row.member),
+            old_pins=_old_pins(overview, row),
             side_branches=collect.side_branches(record, row.member) if record.was_sandboxed else (),
             server=servers.expected(record, row.member, has_command=_has_dev(ctx, row.member)),
         )
 
     return SetStatus(overview, parallel.run_all(details, overview.members, ctx.jobs))
+
+
+def _old_pins(overview: SetOverview, row: MemberOverview) -> list[str]:
+    """What `merge` stops at. A pin can only be bumped once its library has landed."""
+    landed = {
+        each.member.name for each in overview.members if each.work.progress is Progress.MERGED
+    }
+    if not landed or not row.is_open:
+        return []
+    # Reading manifests takes heavy imports, which `status` otherwise does without.
+    from gitpolytree.provision.wiring import pins  # noqa: PLC0415
+
+    found = pins.old_pins(overview.record, row.member)
+    return [pin.sentence for pin in found if pin.library in landed]
 
 
 def _has_dev(ctx: Context, member: Member) -> bool:
@@ -96,7 +112,7 @@ def _member_json(overview: SetOverview, status: MemberStatus) -> Json:
         "conflicts": sorted({*row.conflicts, *row.state.changes.conflicted}),
         "overlaps": [{"set": each.set_name, "paths": each.paths} for each in status.overlaps],
         "nested_repos": list(row.nested_repos),
-        "wire_problems": [*row.wires.problems, *status.outdated_builds],
+        "wire_problems": [*row.wires.problems, *status.outdated_builds, *status.old_pins],
         "side_branches": list(status.side_branches),
         "url": status.server.url if status.server else None,
         "serving": bool(status.server and status.server.serving),

@@ -126,6 +126,7 @@ class TestAnAmendAfterTheMerge:
         world.poly("prune", "-y")
         assert member.exists()
         assert "was amended after" in world.poly("sync", "f", code=5).stderr
+        assert "was amended after" in world.poly("status", "f").stdout
         follow_next(2)
         world.poly("sync", "f")
         assert world.head(member, "HEAD^{tree}") == amended

@@ -27,6 +27,7 @@ _REWRITTEN = {
     Relation.REWRITTEN_BY_HAND: "rewritten, needs push",
     Relation.COMMITS_DROPPED: "lacks commits that were pushed",
     Relation.REWRITTEN_AND_NEWER: "rewritten, and the remote has new commits",
+    Relation.REWRITTEN_ON_BOTH_SIDES: "rewritten here and on the remote",
 }
 
 
@@ -134,11 +135,7 @@ def _against_remote(row: MemberOverview) -> str:
     if not pushed:
         return "not pushed" if row.is_open else ""
     if pushed.is_rewritten:
-        return (
-            ""
-            if row.work.progress is Progress.MERGED
-            else _REWRITTEN.get(pushed.relation, "rewritten here and on the remote")
-        )
+        return "" if row.work.progress is Progress.MERGED else _REWRITTEN[pushed.relation]
     counts = {"to push": pushed.ahead, "to pull": pushed.behind}
     return ", ".join(f"{number} {way}" for way, number in counts.items() if number) or "pushed"
 
@@ -165,12 +162,14 @@ def _history_warnings(member: MemberStatus) -> list[str]:
     elif row.has_purged_commits:
         dropped = text.count(len(row.work.dropped), "commit")
         found.append(f"builds on {dropped} that {base} has dropped or rewritten")
+    if row.work.merged_form:
+        found.append(f"it was amended after {base} took it, so the difference is not merged")
     return found
 
 
 def _file_warnings(overview: SetOverview, member: MemberStatus) -> list[str]:
     row = member.overview
-    found = [*row.wires.problems, *member.outdated_builds]
+    found = [*row.wires.problems, *member.outdated_builds, *member.old_pins]
     if row.nested_repos:
         found.append(f"{text.listing(row.nested_repos)} is a nested repo, which git leaves out")
     if row.exposed:

@@ -91,9 +91,14 @@ class Work:
             problems.append(sentence)
 
     def not_wired(self, needs: Iterable[Need], reason: str) -> None:
+        """One sentence for each dependent, however many libraries it needs."""
+        by_dependent: dict[tuple[Member, str], dict[str, None]] = {}
         for dependent, library, *_ in needs:
-            what = f"{dependent.shown} does not use ../{library.shown} for {library.name}"
-            self.problem(dependent.member, f"{what}: {reason}")
+            wanted = by_dependent.setdefault((dependent.member, dependent.shown), {})
+            wanted[f"../{library.shown} for {library.name}"] = None
+        for (member, shown), wanted in by_dependent.items():
+            what = f"{shown} does not use {text.listing(wanted, len(wanted))}"
+            self.problem(member, f"{what}: {reason}")
 
     def resolved(self, need: Need, version: str) -> None:
         """The dependent was seen to get the library's code, which has this version."""

@@ -84,3 +84,12 @@ def test_a_library_comes_first_even_if_its_tests_use_the_app(inside):
     app = {"package.json": package_json("app", dependencies={"lib": "1"})}
     make(inside, app, {"package.json": package_json("lib", devDependencies={"app": "1"})})
     assert [member.name for member in pins.libraries_first(record_of(inside))] == ["lib", "app"]
+
+
+def test_status_names_an_old_pin_once_the_library_has_landed(inside):
+    folder = make(inside, {"requirements.txt": "lib==1.0"}, {"pyproject.toml": pyproject("lib")})
+    inside.commit(folder / "lib", {"lib.py": ""})
+    inside.commit(folder / "app", {"app.py": ""})
+    assert "pins lib" not in inside.poly("status", "f").stdout
+    inside.land("lib", "f")
+    assert "app/requirements.txt pins lib 1.0" in inside.poly("status", "f", "--fetch").stdout

@@ -144,3 +144,11 @@ def test_a_wired_virtualenv_expires_from_the_trash(world, wheels):
     world.poly("rm", "-y", "f")
     world.sweep()
     assert world.json("restore", "--list")["sets"] == []
+
+
+def test_a_missing_virtualenv_is_named_once_for_all_libraries(world):
+    world.repo("app", {"requirements.txt": "lib\nother\n"})
+    library(world)
+    library(world, name="other")
+    world.new("f")
+    assert world.poly("status", "f").stdout.count("has no virtualenv") == 1
