@@ -118,9 +118,10 @@ class Agent(NamedTuple):
     fork_from: Callable[[str], list[str]] = _no_conversation
     # The same for a headless run, if that cannot fork in the usual ways.
     headless_fork_from: Callable[[str], list[str]] | None = None
-    # In place of those, if it can only fork by a copy that we make. This is given the agent's
-    # command and the two folders, and gives the arguments that continue the copy.
-    copy_conversation: Callable[[Sequence[str], str, str], list[str]] | None = None
+    # For an agent whose `resume` may pick another folder's conversation. This is given its
+    # command, the right folder and the host's. If those differ it makes a copy, which needs `fork`.
+    continue_from: Callable[[Sequence[str], str, str], list[str]] | None = None
+    drops_prompt_on_resume: bool = False
     reports: bool = False  # `additions` gives it hooks that run `git poly report`
     confines_its_shell: bool = False  # by default, its commands can write only the worktrees
     attach_grants_writing: bool = False  # then references are left out; it can read them anyway

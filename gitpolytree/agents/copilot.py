@@ -2,7 +2,9 @@
 
 import json
 import os
+from collections.abc import Sequence
 
+from gitpolytree import files
 from gitpolytree.agents import hooks, sibling_scripts
 from gitpolytree.agents.base import Additions, Agent, AgentInput, Login
 from gitpolytree.agents.hooks import Trigger
@@ -57,6 +59,21 @@ def _users_instruction_folders() -> list[str]:
     return [folder for folder in folders if folder and f"/{PRIVATE}/" not in folder]
 
 
+def _continue_from(cmd: Sequence[str], source: str, target: str) -> list[str]:
+    """Its own --continue takes the last conversation of any folder, such as another set's."""
+    home = os.environ.get("COPILOT_HOME") or os.path.expanduser("~/.copilot")
+    sessions = os.path.join(home, "session-state")
+    # YAML quotes a path only where it has to.
+    doubled = source.replace("'", "''")
+    spellings = (source, json.dumps(source, ensure_ascii=False), f"'{doubled}'")
+    last_used = {}
+    for name in files.names_in(sessions):
+        lines = files.read_text(os.path.join(sessions, name, "workspace.yaml")).splitlines()
+        if any(f"cwd: {spelling}" in lines for spelling in spellings):
+            last_used[name] = files.modified(os.path.join(sessions, name, "events.jsonl"))
+    return [f"--resume={max(last_used, key=last_used.__getitem__)}"] if last_used else []
+
+
 AGENT = Agent(
     name="copilot",
     cmd=("copilot",),
@@ -65,6 +82,7 @@ AGENT = Agent(
     headless=("--prompt={prompt}",),
     resume=("--continue",),
     additions=_additions,
+    continue_from=_continue_from,
     reports=True,
     host_reads=("AGENTS.md", "CLAUDE.md", "GEMINI.md"),
     runs_sibling_servers=True,

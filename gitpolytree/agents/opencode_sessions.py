@@ -1,4 +1,7 @@
-"""Copying an opencode conversation to another folder. Its own --fork stays in the old one."""
+"""Finding the opencode conversation of one folder, and copying it to another.
+
+Its own -c takes the last one of any worktree of the repo, and goes on working in that worktree.
+"""
 
 import json
 import os
@@ -9,27 +12,30 @@ from gitpolytree import files, process, text
 from gitpolytree.errors import PolyError
 
 _PATIENCE_SECONDS = 120
+_HINT = "start a new conversation, by leaving out --resume and --fork"
 
 
-def copy_last(cmd: Sequence[str], source: str, target: str) -> list[str]:
-    """Returns the arguments that continue the copy, or none if there is nothing to copy."""
+def continue_last(cmd: Sequence[str], source: str, target: str) -> list[str]:
+    """The arguments that continue in `target` the last conversation held in `source`, if any."""
     try:
         listed = json.loads(_run(cmd, source, "session", "list", "--format=json") or "[]")
         held_there = [each for each in listed if each["directory"] == source]
         if not held_there:
             return []
-        newest = max(held_there, key=lambda each: each["updated"])
-        session = json.loads(_run(cmd, source, "export", newest["id"]))
-        _move(session, target)
+        newest = max(held_there, key=lambda each: each["updated"])["id"]
+        return ["--session", newest if source == target else _copy(cmd, newest, source, target)]
     except (ValueError, KeyError, TypeError):
-        hint = "leave out --fork"
-        raise PolyError("opencode described its conversation in an unknown form", hint) from None
+        raise PolyError("opencode described its conversations in an unknown form", _HINT) from None
 
+
+def _copy(cmd: Sequence[str], session_id: str, source: str, target: str) -> str:
+    session = json.loads(_run(cmd, source, "export", session_id))
+    _move(session, target)
     with files.temporary_folder() as folder:
         path = os.path.join(folder, "session.json")
         files.write(path, json.dumps(session))
         _run(cmd, target, "import", path)
-    return ["--session", session["info"]["id"]]
+    return str(session["info"]["id"])
 
 
 def _move(session: dict[str, Any], folder: str) -> None:
@@ -50,7 +56,8 @@ def _move(session: dict[str, Any], folder: str) -> None:
 
 def _run(cmd: Sequence[str], folder: str, *words: str) -> bytes:
     argv = [cmd[0], *words, "--pure"]  # without the plugins of that folder
-    result = process.run(argv, cwd=folder, env={"PWD": folder}, timeout=_PATIENCE_SECONDS)
+    env = {"PWD": folder, "npm_config_fetch_retries": "0"}
+    result = process.run(argv, cwd=folder, env=env, timeout=_PATIENCE_SECONDS)
     if result.code:
-        raise PolyError(f"opencode {words[0]} failed{text.tail(result.err)}", "leave out --fork")
+        raise PolyError(f"opencode {words[0]} failed{text.tail(result.err)}", _HINT)
     return result.out.strip()

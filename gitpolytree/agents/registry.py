@@ -49,6 +49,10 @@ def _as_configured(config: Config, agent: Agent) -> Agent:
         file, *args = command_words.split(value, f"{prefix}.attachIfExists")
         attach_if_exists.append(ConditionalArgs(file, tuple(args)))
 
+    resume, fork = words("resume", agent.resume), words("fork", agent.fork)
+    if (resume, fork) != (agent.resume, agent.fork):  # the user's own arguments count
+        agent = agent._replace(continue_from=None)
+
     env = assignments(config.all("env", "agent", agent.name), f"{prefix}.env")
     return agent._replace(
         cmd=words("cmd", agent.cmd) or agent.cmd,
@@ -56,8 +60,8 @@ def _as_configured(config: Config, agent: Agent) -> Agent:
         attach_if_exists=tuple(attach_if_exists),
         prompt=_with_prompt(words("prompt", agent.prompt)),
         headless=_with_prompt(headless) if headless else (),
-        resume=words("resume", agent.resume),
-        fork=words("fork", agent.fork),
+        resume=resume,
+        fork=fork,
         env={name: command_words.with_home(value) for name, value in env.items()},
     )
 

@@ -141,7 +141,7 @@ def _teammates(ctx: Context, record: Record) -> list[Record]:
 def _conversation_args(record: Record, agent: Agent, options: LaunchOptions) -> list[str]:
     """The arguments that resume or fork a conversation. For a new one there are none."""
     folder = options.fork_from
-    if folder and agent.copy_conversation:
+    if folder and agent.continue_from and agent.fork:
         return []  # they are known once the copy has been made
     fork_from = agent.fork_from
     if options.headless and agent.headless_fork_from and (options.fork or folder):
@@ -160,8 +160,8 @@ def _conversation_args(record: Record, agent: Agent, options: LaunchOptions) -> 
 
 def no_conversation(agent: Agent, folder: str) -> NotFoundError:
     return NotFoundError(
-        f"{agent.name} has no conversation in {files.shorten(folder)} that can be carried over",
-        "leave out --fork; only claude, codex and opencode can fork into another folder",
+        f"{agent.name} has no conversation in {files.shorten(folder)} that it can continue",
+        "leave out --resume and --fork; only claude, codex and opencode can fork",
     )
 
 

@@ -40,7 +40,7 @@ def start(ctx: Context, record: Record, options: LaunchOptions, send_shell_to: S
         return 0
 
     agent = plan.check(ctx, record, options, must_exist=True)
-    options, agent = steps.copy_conversation(ctx, record, options, agent)
+    options, agent = steps.find_conversation(ctx, record, options, agent)
     planned = plan.make(ctx, record, options, agent, ctx.trust(granted=options.trust))
     pane = None if options.headless else panes.around_us()
     ctx.store.ensure(ctx.store.paths.private)
@@ -135,8 +135,8 @@ def describe(ctx: Context, record: Record, options: LaunchOptions) -> Launch:
     agent = plan.check(ctx, record, options, must_exist=False)
     trust = ctx.trust(granted=options.trust, remember=False)
     planned = plan.make(ctx, record, options, agent, trust)
-    if planned.sandbox is not Sandbox.NONE or (options.fork_from and agent.copy_conversation):
-        # A sandbox or a copy has to be made first, so the command is one of ours.
+    if planned.sandbox is not Sandbox.NONE or steps.must_find_conversation(options, agent):
+        # A sandbox has to be made first, or a conversation found, so the command is one of ours.
         subshell = None if options.headless else False
         options = options._replace(agent=agent.name, sandbox=planned.sandbox, subshell=subshell)
         return Launch(windows.link_argv(record, options), {}, planned.launch.cwd)

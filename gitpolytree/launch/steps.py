@@ -46,19 +46,32 @@ def write_files(ctx: Context, record: Record, planned: LaunchPlan) -> None:
         files.write_if_changed(path, content)
 
 
-def copy_conversation(
+def must_find_conversation(options: LaunchOptions, agent: Agent) -> bool:
+    return bool(agent.continue_from and (options.resume or options.fork or options.fork_from))
+
+
+def find_conversation(
     ctx: Context, record: Record, options: LaunchOptions, agent: Agent
 ) -> tuple[LaunchOptions, Agent]:
-    """For an agent that cannot fork into another folder. The launch then resumes the copy."""
-    if not (options.fork_from and agent.copy_conversation):
+    """Ask the agent which conversation is meant. The launch then resumes exactly that one."""
+    if not (agent.continue_from and must_find_conversation(options, agent)):
         return options, agent
     host = plan.host_of(record, options.host)
-    if host.untrusted or sandbox_choice.kind_for(ctx, record, options.sandbox) is not Sandbox.NONE:
-        message = f"{agent.name} cannot fork into a sandbox, or into code from a fork"
+    is_sandboxed = sandbox_choice.kind_for(ctx, record, options.sandbox) is not Sandbox.NONE
+    if is_sandboxed and not options.fork_from:
+        return options, agent  # the sandbox's home holds only this set's conversations
+    if is_sandboxed or ctx.trust(granted=options.trust).is_stranger(host):
+        message = f"{agent.name} cannot take a conversation into a sandbox, or to a fork's code"
         raise RefusedError(message, f"start afresh: {text.command('link', record.name)}")
-    args = agent.copy_conversation(agent.cmd, options.fork_from, host.path)
+
+    source = options.fork_from or host.path
+    args = agent.continue_from(agent.cmd, source, host.path)
     if not args:
-        raise plan.no_conversation(agent, options.fork_from)
+        raise plan.no_conversation(agent, source)
+    if options.fork and source == host.path:
+        args.append("--fork")
+    if options.prompt and agent.drops_prompt_on_resume and not options.headless:
+        ctx.events.warn(f"{agent.name} ignores a prompt when it continues; type it in there")
     resuming = options._replace(resume=True, fork=False, fork_from=None)
     return resuming, agent._replace(resume=tuple(args))
 

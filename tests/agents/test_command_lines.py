@@ -3,7 +3,7 @@
 import json
 
 from support.agents import launched
-from support.world import AWKWARD
+from support.world import AWKWARD, write
 
 CLAUDE_ARGS = ("--prompt", AWKWARD, "--fork", "--", "--model", "opus")
 
@@ -87,22 +87,34 @@ def test_gemini_cannot_fork(world, agent_set):
 
 
 def test_copilot_gets_the_siblings_and_the_prompt(world, agent_set):
+    for name, folder in (("ours", agent_set), ("theirs", world.root / "g")):
+        write(world.home / f".copilot/session-state/{name}/workspace.yaml", f"cwd: {folder}/api\n")
     assert launched(world, "copilot", "--resume", "--prompt", AWKWARD)["argv"] == [
         f"--add-dir={agent_set}/web",
         f"--add-dir={agent_set}/docs",
         f"--plugin-dir={agent_set}/.poly/api/copilot-plugin",
         "--additional-mcp-config",
         f"@{agent_set}/.poly/api/copilot-servers.json",
-        "--continue",
+        "--resume=ours",
         f"--interactive={AWKWARD}",
     ]
 
 
 def test_opencode_gets_the_siblings_and_the_prompt(world, agent_set):
-    call = launched(world, "opencode", "--fork", "--prompt", AWKWARD)
-    assert call["argv"] == ["-c", "--fork", f"--prompt={AWKWARD}"]
+    call = launched(world, "opencode", "--prompt", AWKWARD)
+    assert call["argv"] == [f"--prompt={AWKWARD}"]
     allowed = json.loads(call["env"]["OPENCODE_CONFIG_CONTENT"])["permission"]["external_directory"]
     assert list(allowed) == [f"{agent_set}/web/**", f"{agent_set}/docs/**"]
+
+
+def test_opencode_continues_this_sets_conversation_and_not_a_newer_one(world, agent_set):
+    sessions = [
+        {"id": "ours", "updated": 1, "directory": f"{agent_set}/api"},
+        {"id": "another-sets", "updated": 2, "directory": f"{world.root}/g/api"},
+    ]
+    calls = world.recorder("opencode", f"print({json.dumps(sessions)!r})")
+    world.poly("link", "f", "--fork")
+    assert calls()[-1]["argv"] == ["--session", "ours", "--fork"]
 
 
 def test_an_agent_from_config(world, agent_set):

@@ -136,6 +136,7 @@ def test_a_headless_run_takes_the_recorded_task(world, model, agent):
 def test_a_headless_run_can_resume(world, model, folder, agent):
     prompt = AWKWARD.replace('"', "") if agent == "opencode" else AWKWARD  # it escapes those
     world.poly("link", "f", "--agent", agent, "--headless", "--prompt", prompt)
+    world.poly("new", "g", "--agent", agent, "--headless", "--prompt", "in another set")
     model.requests.clear()
     world.poly("link", "f", "--agent", agent, "--headless", "--resume", "--prompt", "again")
     assert model.saw(prompt)
