@@ -172,7 +172,7 @@ PER_REPO = (
     ),
     Key(
         "dev",
-        "Shell command that runs the repo's server; {port} and {port:REPO} expand.",
+        "Shell command that runs the repo's server, or off; {port} and {port:REPO} expand.",
         ValueKind.COMMAND,
     ),
     Key(
