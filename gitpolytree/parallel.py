@@ -1,5 +1,7 @@
 """Doing one thing in many repos at once. Threads are enough, as the work is in child processes."""
 
+import os
+import sys
 import threading
 from collections.abc import Callable, Iterable
 from typing import Generic, Protocol, TypeVar
@@ -43,6 +45,12 @@ class Results(Generic[Value]):
             failure.with_outcome(f"{verb.capitalize()}: {done}. Not {verb}: {failed}.")
             failure.hint = hint
         return failure
+
+
+def cores() -> int:
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def for_each(

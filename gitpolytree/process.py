@@ -59,12 +59,6 @@ class TimedOutError(PolyError):
     pass
 
 
-def cores() -> int:
-    if sys.platform == "linux":
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
 def scratch_file() -> IO[bytes]:
     """A nameless file for a child's output. With a pipe, a daemon could keep us waiting.
 

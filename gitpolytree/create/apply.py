@@ -32,7 +32,7 @@ class Creation:
         self._ctx = ctx
         self._before = before
         self._first_commits = {step.name: step.commit for step in steps}
-        self._workers = min(process.cores(), ctx.jobs) // max(len(steps), 1)
+        self._workers = min(parallel.cores(), ctx.jobs) // max(len(steps), 1)
         # How far each member has got, by name.
         self._begun: set[str] = set()
         self._branch_made: set[str] = set()

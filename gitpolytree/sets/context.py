@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 
-from gitpolytree import files, parallel, process
+from gitpolytree import files, parallel
 from gitpolytree.config.repos import Repo
 from gitpolytree.config.settings import Config
 from gitpolytree.events import Events
@@ -84,7 +84,7 @@ class Context:
     @property
     def jobs(self) -> int:
         """How many repos at once, for work on this machine's disk."""
-        return self.asked_jobs or min(2 * process.cores(), 32)
+        return self.asked_jobs or min(2 * parallel.cores(), 32)
 
     @property
     def command_jobs(self) -> int:
