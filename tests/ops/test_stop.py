@@ -45,3 +45,10 @@ def test_a_dry_run_ends_nothing(world, team):
 
 def test_a_team_and_a_name_exclude_each_other(world):
     assert "exclude each other" in world.poly("stop", "f", "--team", "t", code=2).stderr
+
+
+def test_stop_ends_the_servers(world, team):
+    world.config("poly.repo.api.dev", "python3 -m http.server -b 127.0.0.1 $POLY_PORT")
+    world.poly("dev", "f", "--detach")
+    assert world.poly("stop", "f").stdout == "f  stopped the server of api\n"
+    assert not world.repos_in("status", "f")["api"]["serving"]
