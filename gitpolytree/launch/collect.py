@@ -31,12 +31,12 @@ def bring_back_commits(ctx: Context, record: Record) -> None:
 def side_branches(record: Record, member: Member) -> list[str]:
     """The branches with commits from the sandbox that the member's own branch does not have yet."""
     agreed = agreement.load(record.paths.member(member.name))
-    if not agreed or not agreed.side_branch or not member.branch:
+    if not agreed or not member.branch:
         return []
     clone = member.clone_git
     own_tip = refs.branch_tip(clone, member.branch)
     unmerged = []
-    for name in dict.fromkeys([*agreed.earlier_side_branches, agreed.side_branch]):
+    for name in dict.fromkeys(filter(None, [*agreed.earlier_side_branches, agreed.side_branch])):
         tip = refs.branch_tip(clone, name)
         if tip and not (own_tip and commits.is_ancestor(clone, tip, own_tip)):
             unmerged.append(name)

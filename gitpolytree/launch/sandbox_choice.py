@@ -7,7 +7,7 @@ from gitpolytree import files, text
 from gitpolytree.config.keys import Network, Sandbox
 from gitpolytree.errors import UsageError
 from gitpolytree.git import layout
-from gitpolytree.sandboxes import network
+from gitpolytree.sandboxes import network, private_git
 from gitpolytree.sandboxes.base import HAS_OS_SANDBOX, Backend
 from gitpolytree.sandboxes.bubblewrap import Bubblewrap
 from gitpolytree.sandboxes.container import Container
@@ -33,6 +33,9 @@ def remember(ctx: Context, record: Record, kind: Sandbox | None) -> Record:
     if kind is Sandbox.NONE:
         back = text.command("link", record.name, "--sandbox", before)
         ctx.events.note(f"{record.name} has left its sandbox; to go back: {back}")
+        for member in record.writable:
+            if private_git.has_stash(record.paths.member(member.name).sandbox_git_dir):
+                ctx.events.warn(f"{member.name}: what was stashed in the sandbox stays in there")
     else:
         check(ctx, record, kind)
 

@@ -12,6 +12,7 @@ from gitpolytree.agents import registry
 from gitpolytree.agents.base import Agent
 from gitpolytree.config.keys import Sandbox
 from gitpolytree.errors import PolyError
+from gitpolytree.git import head
 from gitpolytree.launch import sandbox_choice, sandbox_contents, sandbox_watch
 from gitpolytree.launch.collect import bring_back_commits
 from gitpolytree.process import Launch
@@ -21,7 +22,7 @@ from gitpolytree.sandboxes.container import Container
 from gitpolytree.sandboxes.reports import Channel
 from gitpolytree.sets import ports, sandbox_state
 from gitpolytree.sets.context import Context
-from gitpolytree.sets.model import Member, Record
+from gitpolytree.sets.model import Health, Member, Record
 from gitpolytree.sets.sandbox_state import Activity, SandboxPaths
 
 # Apart from the agent's and the registries', only these variables of the user's get in.
@@ -154,6 +155,16 @@ class SandboxSession:
     def _before_entering(self) -> None:
         self._record = sandbox_choice.remember(self._ctx, self._record, self._kind)
         bring_back_commits(self._ctx, self._record)  # an earlier session may have crashed
+        if self._agent:
+            self._warn_of_operations_outside()
+
+    def _warn_of_operations_outside(self) -> None:
+        for member in self._record.writable:
+            if member.health() is Health.OK and (operation := head.operation_in(member.path)):
+                self._ctx.events.warn(
+                    f"{member.name}: a {operation} is in progress outside the sandbox; the agent "
+                    "can edit the files, but you have to `git add` them and continue it"
+                )
 
     def _member_mounts(self, others: Activity) -> list[Mount]:
         ctx, record = self._ctx, self._record

@@ -16,6 +16,7 @@ class Agreement(NamedTuple):
     side_branch: str = ""  # where the sandbox's commits last went, when the branch had moved
     side_commit: str = ""
     earlier_side_branches: tuple[str, ...] = ()
+    settled_tips: tuple[str, ...] = ()  # of its other branches, which need no second look
     users_repos: tuple[str, ...] = ()  # each nested `.git` that was there before the sandbox
     needs_scan: bool = False  # a sandbox may have run since nested repos were last looked for
 
@@ -45,6 +46,7 @@ def _from_fields(fields: Fields) -> Agreement:
         side_branch=fields.optional("side", str) or "",
         side_commit=_commit(fields.optional("saved", str) or "", "saved"),
         earlier_side_branches=tuple(fields.list_of("earlier", str)),
+        settled_tips=tuple(fields.list_of("settled", str)),
         users_repos=tuple(fields.list_of("repos", str)),
         needs_scan=fields.flag("open"),
     )
@@ -63,6 +65,7 @@ def save(paths: MemberPaths, agreement: Agreement) -> None:
         "side": agreement.side_branch,
         "saved": agreement.side_commit,
         "earlier": agreement.earlier_side_branches,
+        "settled": agreement.settled_tips,
         "repos": agreement.users_repos,
         "open": agreement.needs_scan,
     }

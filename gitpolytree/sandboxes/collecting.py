@@ -83,8 +83,15 @@ class _Collector:
             self._bring_branch(tip)
         if new_name and self.agreed.head == tip:
             self._follow_rename(new_name)
+
+        # What the agent committed off the set's branch is saved once it has finished there.
+        if self._running.agent or head.operation_by_files(private):
+            return
         if inside.commit and inside.commit not in (tip, self.agreed.side_commit):
             self._bring_other_head(inside.commit)
+        for name, commit in private_git.used_branches(private).items():
+            if name != self.agreed.branch and commit not in self.agreed.settled_tips:
+                self._bring_other_branch(name, commit)
 
     def _import(self, commit: str) -> None:
         incoming = self._paths.sandbox_incoming
@@ -154,12 +161,31 @@ class _Collector:
         self.agreed = self.agreed._replace(branch=new_name)
 
     def _bring_other_head(self, commit: str) -> None:
-        """Save what the agent committed off the set's branch, once it has finished there."""
-        if self._running.agent or head.operation_by_files(self._paths.sandbox_git_dir):
-            return
         self._import(commit)
         if commits.is_on_no_branch(self._clone, commit):
             self._keep_aside(commit, "the agent left the set's branch")
+
+    def _bring_other_branch(self, name: str, commit: str) -> None:
+        """Nothing else would show these commits, and they would expire with the trash."""
+        member = self._member
+        try:
+            self._import(commit)
+        except PolyError as error:
+            self._events.warn(
+                f"{member.name}: the sandbox's branch '{name}' stays in there: {error.message}"
+            )
+        else:
+            if commits.is_on_no_branch(self._clone, commit):
+                side_branch = self._new_side_branch(commit)
+                ref = f"refs/heads/{side_branch}"
+                refs.move(self._clone, ref, commit, old=None, why=reflog.SANDBOX_COMMIT)
+                earlier = (*self.agreed.earlier_side_branches, side_branch)
+                self.agreed = self.agreed._replace(earlier_side_branches=earlier)
+                self._events.warn(
+                    f"{member.name}: the sandbox's branch '{name}' has commits of its own, "
+                    f"which are on the branch '{side_branch}' here"
+                )
+        self.agreed = self.agreed._replace(settled_tips=(*self.agreed.settled_tips, commit))
 
     def _keep_aside(self, commit: str, reason: str) -> None:
         """Put the commit on a side branch, because the set's branch cannot take it."""
@@ -177,11 +203,20 @@ class _Collector:
         refs.move(self._clone, ref, commit, old=old, why=reflog.SANDBOX_COMMIT)
         self.agreed = self.agreed._replace(side_branch=side_branch, side_commit=commit)
 
-        merge = text.git_command(member.path, "merge", side_branch)
         self._events.warn(
             f"{member.name}: {reason}, so the sandbox's commits are on the branch "
-            f"'{side_branch}'; to join them: {merge}"
+            f"'{side_branch}'; {self._how_to_join(side_branch, commit)}"
         )
+
+    def _how_to_join(self, side_branch: str, commit: str) -> str:
+        """The commits' files are in the worktree already, and would stop a plain merge."""
+        path = self._member.path
+        merge = text.git_command(path, "merge", side_branch)
+        if not self._host_is_on_the_branch():
+            return f"to join them, once it is back there: {merge}"
+        if commits.is_ancestor(self._clone, refs.commit_of(self._member.git, "HEAD") or "", commit):
+            return f"to join them: {text.git_command(path, 'add', '-A')} && {merge}"
+        return f"to join them, commit what is uncommitted here, then: {merge}"
 
     def _side_branch_can_move_to(self, commit: str) -> bool:
         """Only if it is where we left it, and would lose nothing."""

@@ -45,6 +45,15 @@ def read(root: str, path: str) -> str:
     return ""
 
 
+def files_below(root: str, folder: str) -> list[str]:
+    """Their paths from that folder, at any depth. There are none unless it is a real folder."""
+    found = []
+    with suppress(OSError), _parent(root, f"{folder}/.") as top:
+        for path, _, names, _ in os.fwalk(".", dir_fd=top):
+            found += [os.path.normpath(os.path.join(path, name)) for name in names]
+    return sorted(found)
+
+
 def write(
     root: str,
     path: str,

@@ -24,6 +24,7 @@ def prepare(member: Member, paths: MemberPaths, config: Config, others: Activity
     with locks.hold(paths.sandbox):
         agreed = _guard(member, paths, _catch_up(member, paths, config, others))
         refresh_bases(member, paths)
+        private_git.mirror_upstream(paths.sandbox_git_dir, config, member.branch)
         return _mounts(member, paths.sandbox, config, agreed, in_use=others.anything)
 
 
@@ -40,6 +41,7 @@ def prepare_for_hook(
     private = join(scratch, "git")
     private_git.mirror(member.git, private, config, _position(member), index_file)
     private_git.mirror_operation(member.path, private)
+    private_git.mirror_upstream(private, config, member.branch)
     return _mounts(member, scratch, config, agreed, in_use=False)
 
 
@@ -91,6 +93,9 @@ def _catch_up(member: Member, paths: MemberPaths, config: Config, others: Activi
     private_git.mirror(member.git, private, config, on_host)
     # The side branches are still there, and so is what is known about nested repos.
     agreed = agreed or Agreement(branch=None, head="")
+    if agreed.branch and agreed.branch != on_host.branch:
+        # The old name stays in there, with commits that have come back already.
+        agreed = agreed._replace(settled_tips=(*agreed.settled_tips, agreed.head))
     return agreed._replace(branch=on_host.branch, head=on_host.commit or "")
 
 

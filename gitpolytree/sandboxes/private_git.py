@@ -60,6 +60,16 @@ def branch_tip(private: str, branch: str) -> str | None:
     return tip if refs.OBJECT_ID.fullmatch(tip) else None
 
 
+def used_branches(private: str) -> dict[str, str]:
+    """The tip of each branch that git inside made or moved. The copied ones have no log."""
+    names = filter(refs.is_branch_name, confined.files_below(private, "logs/refs/heads"))
+    return {name: tip for name in names if (tip := branch_tip(private, name))}
+
+
+def has_stash(private: str) -> bool:
+    return bool(confined.read(private, "refs/stash") or _packed_ref(private, "refs/stash"))
+
+
 def _packed_ref(private: str, ref: str) -> str:
     for line in confined.read(private, "packed-refs").split("\n"):
         object_id, _, name = line.partition(" ")
@@ -97,6 +107,28 @@ def mirror_operation(worktree: str, private: str) -> None:
     """Show a hook that the commit which is being made is a merge, or a replay."""
     for name in ("MERGE_HEAD", "MERGE_MSG", "ORIG_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD"):
         _copy_if_present(layout.require_git_dir(worktree), name, private)
+
+
+def mirror_upstream(private: str, config: Config, branch: str | None) -> None:
+    """Make `@{upstream}` work, by which hooks find what is not pushed yet. No URL goes in."""
+    remote = config.git.get(f"branch.{branch}.remote", "")
+    merge = config.git.get(f"branch.{branch}.merge")
+    lines = []
+    if branch and merge and remote in config.remotes:
+        refspec = f"+refs/heads/*:refs/remotes/{remote}/*"
+        lines += [f"[remote {config_value(remote)}]", f"\tfetch = {config_value(refspec)}"]
+        lines += [f"[branch {config_value(branch)}]", f"\tremote = {config_value(remote)}"]
+        lines.append(f"\tmerge = {config_value(merge)}")
+    include_settings(private, "upstream-settings", "\n".join(lines) + "\n")
+
+
+def include_settings(private: str, name: str, settings: str) -> None:
+    """Write settings to a file of their own, so that those which the agent made can stay."""
+    confined.write(private, name, settings)
+    include = f"[include]\n\tpath = {name}\n"
+    config = confined.read(private, "config")
+    if include not in config:
+        confined.write(private, "config", f"{config}\n{include}")
 
 
 def _create(git: Git, private: str, config: Config) -> None:

@@ -26,7 +26,6 @@ EVENTS = (
 EVENTS_WITH_INPUT = ("post-rewrite", "pre-push")
 
 _SETTINGS_FILE = "users-hooks"
-_INCLUDE = f"[include]\n\tpath = {_SETTINGS_FILE}\n"
 
 
 class UserHooks(NamedTuple):
@@ -86,10 +85,7 @@ def install(found: UserHooks, private: str) -> None:
     settings = (
         f"[core]\n\thooksPath = {private_git.config_value(hooks_path)}\n" if hooks_path else ""
     )
-    confined.write(private, _SETTINGS_FILE, settings)
-    config = confined.read(private, "config")
-    if _INCLUDE not in config:
-        confined.write(private, "config", f"{config}\n{_INCLUDE}")
+    private_git.include_settings(private, _SETTINGS_FILE, settings)
 
 
 def runner(private: str, event: str) -> str:

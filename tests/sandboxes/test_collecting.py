@@ -103,3 +103,33 @@ def test_find_runs_in_the_locale_whose_messages_we_can_read(world, os_sandbox):
     calls = world.recorder("find")
     os_sandbox.agent("true", env={"LC_ALL": "C.UTF-8", "LANGUAGE": "de"})
     assert {call["env"]["LC_ALL"] for call in calls()} == {"C"}
+
+
+AWAY_AND_BACK = "git switch -qc try/it; git commit -q --allow-empty -m away; git switch -q f"
+
+
+def test_a_branch_that_the_agent_came_back_from_is_kept_and_named(world, os_sandbox):
+    os_sandbox.agent(AWAY_AND_BACK)
+    assert os_sandbox.subjects(os_sandbox.api, "f-sandbox") == ["away", "start"]
+    assert world.repos_in("status", "f")["api"]["side_branches"] == ["f-sandbox"]
+    world.git(os_sandbox.api, "branch", "-D", "f-sandbox")
+    assert world.repos_in("status", "f")["api"]["side_branches"] == []
+
+
+def test_the_hint_joins_a_side_branch_whose_files_are_in_the_worktree(world, os_sandbox):
+    said = os_sandbox.agent("git switch -qc other; echo 1 > a; git add a; git commit -qm a").stderr
+    world.run("sh", "-c", said.partition("to join them: ")[2].splitlines()[0])
+    assert os_sandbox.subjects(os_sandbox.api) == ["a", "start"]
+
+
+def test_leaving_the_sandbox_warns_of_a_stash_in_it(world, os_sandbox):
+    os_sandbox.agent("echo 1 > s; git add s; git stash -q")
+    assert (
+        "api: what was stashed"
+        in world.poly("link", "f", "--sandbox", "none", "--prompt", ":").stderr
+    )
+
+
+def test_a_launch_warns_of_an_operation_that_the_agent_cannot_continue(world, os_sandbox):
+    world.git(os_sandbox.folder / "api", "bisect", "start")
+    assert "in progress outside the sandbox" in os_sandbox.agent("true").stderr

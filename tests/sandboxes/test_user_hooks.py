@@ -111,3 +111,12 @@ def test_git_lfs_still_uploads_when_we_push(world, unmade_os):
     world.poly("commit", "--set", "f", "-A", "-m", "big")
     world.poly("push", "f")
     assert list(world.remote("api").glob("lfs/objects/*/*/*"))
+
+
+def test_a_push_hook_finds_what_is_new_by_the_upstream(world, os_sandbox):
+    world.commit(os_sandbox.folder / "api", {"one": "1"}, "one")
+    world.poly("push", "f")
+    world.commit(os_sandbox.folder / "api", {"two": "2"}, "two")
+    hook(os_sandbox, "pre-push", "git log --format=%s @{upstream}.. >> ran.log")
+    world.poly("push", "f")
+    assert ran(os_sandbox) == ["two"]
