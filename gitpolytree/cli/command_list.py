@@ -88,7 +88,7 @@ _IN_ORDER = (
     Command(
         "setup", Group.SET_UP, "Install the manual and tab completion", dry_run=True, everyday=False
     ),
-    Command("doctor", Group.SET_UP, "Check what the commands need, and repair sets", dry_run=True),
+    Command("doctor", Group.SET_UP, "Check what the commands need, and fix sets", dry_run=True),
     Command("mcp", Group.SET_UP, "Serve these operations to an agent over MCP", everyday=False),
     Command("report", Group.SET_UP, "Say what an agent is doing, from its hook", everyday=False),
     Command("demo", Group.LEARN, "Try it on three sample repos"),

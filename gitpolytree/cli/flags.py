@@ -42,7 +42,7 @@ def add_setup_flags(parser: argparse.ArgumentParser) -> None:
         help="skip copies, installs and postCreate hooks",
     )
     parser.add_argument(
-        "--trust", action="store_true", help="run forks' code and siblings' hooks and servers"
+        "--trust", action="store_true", help="run untrusted code, and siblings' hooks and servers"
     )
 
 

@@ -36,7 +36,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add(
         "--subshell",
         action=argparse.BooleanOptionalAction,
-        help="land in a shell when the agent exits",
+        help="open a shell when the agent exits",
     )
     add("--print", action="store_true", help="show the launch command instead of running it")
     flags.add_setup_flags(parser)

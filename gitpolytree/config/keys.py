@@ -58,7 +58,7 @@ GENERAL = (
     ),
     Key(
         "subshell",
-        "Land in a shell in the host worktree when the agent exits.",
+        "Open a shell in the host worktree when the agent exits.",
         ValueKind.BOOL,
         default="true",
     ),

@@ -73,7 +73,7 @@ def host_of(record: Record, asked: str | None) -> Member:
     if not host and others:  # the host has been taken out of the set
         return others[0]
 
-    hint = f"repair the set: {text.command('new', record.name)}"
+    hint = f"fix the set: {text.command('new', record.name)}"
     if others:
         hint = f"choose another with --host {others[0].name}, or {hint}"
     name = host.name if host else record.host

@@ -203,7 +203,7 @@ def require_complete(ctx: Context, record: Record) -> None:
         hint = "wait for it; or, if it was cut short, clear up: git poly doctor --fix"
     else:
         repair, clear = text.command("new", record.name), text.command("rm", record.name)
-        hint = f"`{repair}` repairs it, and `{clear}` clears it"
+        hint = f"`{repair}` fixes it, and `{clear}` clears it"
     message = f"'{record.name}' is incomplete: a change to it is running, or was cut short"
     raise RefusedError(message, hint)
 
@@ -217,4 +217,4 @@ def require_healthy(record: Record, members: Sequence[Member]) -> None:
             raise PolyError(message, hint)
         if health is Health.BROKEN:
             message = f"{member.name}: the worktree and its clone have lost each other"
-            raise PolyError(message, "if either was moved, `git poly doctor --fix` repairs it")
+            raise PolyError(message, "if either was moved, `git poly doctor --fix` fixes it")

@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--no-launch",
         dest="launch",
         action="store_false",
-        help="land in a shell, even if there is an agent",
+        help="open a shell, even if there is an agent",
     )
 
 

@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "places", nargs="*", metavar="PATH", help="where a moved clone or worktree is now"
     )
     parser.add_argument(
-        "--fix", action="store_true", help="repair moved and half-made sets, and exposed files"
+        "--fix", action="store_true", help="fix moved and half-made sets, and exposed files"
     )
     parser.add_argument(
         "--no-fetch", dest="fetch", action="store_false", help="do not contact the remotes"
