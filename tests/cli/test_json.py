@@ -49,8 +49,8 @@ def test_the_fields_of_each_command(world):
         "base_gone",
     }
     expected = [
-        (("new", "f", "-r", "api", "-r", "web"), set(), {"action", "commit", "setup"}),
-        (("add", "docs", "--set", "f"), set(), {"action", "commit", "setup"}),
+        (("new", "f", "-r", "api", "-r", "web"), set(), {"action", "commit", "setup", "taken"}),
+        (("add", "docs", "--set", "f"), set(), {"action", "commit", "setup", "taken"}),
         (("link", "f"), set(), set()),
         (("paths", "f"), set(), set()),
         (

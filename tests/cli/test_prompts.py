@@ -13,7 +13,7 @@ def test_the_picker_shows_what_would_be_lost_and_pull_requests(world, forge, scr
     world.poly("push", "sent", "--pr")
     terminal = screen()
     terminal.type("git poly rm")
-    shown = " ".join(terminal.wait("idle").split())
+    shown = " ".join(terminal.wait("idle").replace("○", "").split())
     assert (
         "sent safe: 1 commit not merged #1 open busy has work: api: 1 untracked idle safe: "
         "untouched" in shown
