@@ -100,7 +100,7 @@ def require_no_sandboxed_agent(record: Record) -> None:
     if record.was_sandboxed and sandbox_state.has_agent(record):
         agents = running_agents.running(record)
         raise RefusedError(
-            f"{text.listing(agents.values())} is running in the sandbox, which would not follow",
+            f"{text.listing(agents.values())} is running in the sandbox, and would not see this",
             f"let it finish, or end it: {text.command('stop', record.name)}\n"
-            "or run `git poly list --fetch`, and have it rebase in there",
+            "for a newer base, run `git poly list --fetch` and ask the agent to rebase",
         )

@@ -182,6 +182,13 @@ class Creation:
         wants_sandbox = self.record.sandbox not in (None, Sandbox.NONE)
         if member.origin is Origin.FORK or (member.origin is Origin.BRANCH and wants_sandbox):
             return
+        # Any other base may hold what a sandbox wrote, as that of a stacked set does.
+        if wants_sandbox and member.base != member.default_branch:
+            self._ctx.events.note(
+                f"{step.name}: no post-checkout hook is run, because it would run "
+                f"{refs.short(member.base)}'s code outside the sandbox"
+            )
+            return
 
         config, events = self._ctx.config_of(member), self._ctx.events
         try:

@@ -120,3 +120,10 @@ def test_a_push_hook_finds_what_is_new_by_the_upstream(world, os_sandbox):
     hook(os_sandbox, "pre-push", "git log --format=%s @{upstream}.. >> ran.log")
     world.poly("push", "f")
     assert ran(os_sandbox) == ["two"]
+
+
+def test_a_stacked_set_runs_no_hook_outside_on_its_parents_files(world, os_sandbox):
+    os_sandbox.agent(COMMIT)
+    hook(os_sandbox, "post-checkout", f"touch {world.home}/ran")
+    world.new("child", "--on", "f")
+    assert not (world.home / "ran").exists()

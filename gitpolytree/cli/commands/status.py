@@ -7,6 +7,7 @@ from gitpolytree.cli import flags
 from gitpolytree.cli.console import Console
 from gitpolytree.cli.render import sets
 from gitpolytree.cli.render.columns import Cell, Style, Styled, visible
+from gitpolytree.config.keys import Sandbox
 from gitpolytree.git import refs
 from gitpolytree.git.head import Operation
 from gitpolytree.history.overview import MemberOverview
@@ -16,7 +17,7 @@ from gitpolytree.history.set_overview import SetOverview
 from gitpolytree.ops import list as list_sets
 from gitpolytree.ops import status
 from gitpolytree.ops.status import MemberStatus, SetStatus
-from gitpolytree.sets import lookup, wires
+from gitpolytree.sets import lookup, sandbox_state, wires
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Health
 
@@ -78,7 +79,7 @@ def _title(overview: SetOverview) -> str:
     title += f", in {files.shorten(record.shown_folder)}" if record.shown_folder else ", discovered"
     if record.parent:
         title += f", stacked on {record.parent}"
-    if record.was_sandboxed:
+    if sandbox_state.kind(record) is not Sandbox.NONE:
         title += ", sandboxed"
     return title
 

@@ -7,11 +7,13 @@ from collections.abc import Sequence
 from gitpolytree import text
 from gitpolytree.cli.console import Console
 from gitpolytree.cli.render.columns import Cell, Style, Styled, shortened
+from gitpolytree.config.keys import Sandbox
 from gitpolytree.forges.base import Pull
 from gitpolytree.history.overview import MemberOverview
 from gitpolytree.history.set_overview import SetOverview, SetState
 from gitpolytree.ops import list as list_sets
 from gitpolytree.ops.list import ListedSet, ListResult
+from gitpolytree.sets import sandbox_state
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Health
 from gitpolytree.sets.running_agents import AgentStatus
@@ -134,7 +136,7 @@ def _facts(listed: ListedSet) -> str:
         facts.append(f"stacked on {record.parent}")
     if record.discovered:
         facts.append("discovered")
-    if record.was_sandboxed:
+    if sandbox_state.kind(record) is not Sandbox.NONE:
         facts.append("sandboxed")
     if record.team:
         facts.append(f"team {record.team}")
