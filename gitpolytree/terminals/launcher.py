@@ -10,7 +10,7 @@ import tempfile
 
 from gitpolytree import process
 from gitpolytree.process import Launch
-from gitpolytree.terminals.registry import TERMINALS
+from gitpolytree.terminals.registry import TERMINALS, Terminal
 
 _PLAIN_PATH = re.compile(r"[A-Za-z0-9_./-]+")
 
@@ -35,7 +35,9 @@ _LOCAL_VARIABLES = (
     "WINDOWID",
 )
 _LOCAL_PREFIXES = (
+    "ALACRITTY_",
     "CMUX_",
+    "GNOME_TERMINAL_",
     "ITERM_",
     "KITTY_",
     "KONSOLE_",
@@ -45,6 +47,11 @@ _LOCAL_PREFIXES = (
     "WEZTERM_",
     "ZELLIJ",
 )
+# For each multiplexer, the variables that together name a pane.
+_PANE_VARIABLES = {
+    "tmux": ("TMUX", "TMUX_PANE"),
+    "zellij": ("ZELLIJ", "ZELLIJ_SESSION_NAME", "ZELLIJ_PANE_ID"),
+}
 
 
 def is_plain(path: str) -> bool:
@@ -52,9 +59,11 @@ def is_plain(path: str) -> bool:
     return bool(_PLAIN_PATH.fullmatch(path))
 
 
-def write(launch: Launch) -> str:
+def write(launch: Launch, terminal: Terminal) -> str:
     """Returns the script's path, which is plain. Only the user can read it, and it runs once."""
     lines = ['rm -f -- "$0"', f"unset {' '.join(_OUR_SHELL_VARIABLES)}"]
+    if terminal.name not in _PANE_VARIABLES:
+        lines += _lines_to_forget_our_pane()
     for name, value in process.environment(launch.env).items():
         if name.isidentifier() and name.isascii() and not _is_local(name):
             lines.append(f"export {name}={shlex.quote(value)}")
@@ -66,6 +75,20 @@ def write(launch: Launch) -> str:
     with open(descriptor, "wb") as file:
         file.write(os.fsencode("\n".join(lines) + "\n"))
     return path
+
+
+def _lines_to_forget_our_pane() -> list[str]:
+    """A window inherits our pane's variables, and its agent would be looked for in that pane.
+
+    The user's own command may open another pane, so they go only if they are still ours.
+    """
+    lines = []
+    for names in _PANE_VARIABLES.values():
+        if names[0] in os.environ:
+            ours = " ".join(os.environ.get(name, "") for name in names)
+            theirs = " ".join(f"${name}" for name in names)
+            lines.append(f'[ "{theirs}" != {shlex.quote(ours)} ] || unset {" ".join(names)}')
+    return lines
 
 
 def _is_local(name: str) -> bool:

@@ -27,7 +27,7 @@ class _Window(NamedTuple):
 
 def open_in(terminal: Terminal, record: Record, launch: Launch, events: Events) -> str:
     """Returns where the launch went, in words."""
-    script = launcher.write(launch)
+    script = launcher.write(launch, terminal)
     window = _Window(
         title=text.slug(record.name)[:_LONGEST_TITLE],
         session="poly-" + text.slug(record.team or record.name)[:_LONGEST_TITLE],

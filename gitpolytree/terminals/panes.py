@@ -8,6 +8,7 @@ from gitpolytree import process
 from gitpolytree.errors import PolyError
 from gitpolytree.process import Completed
 from gitpolytree.sets.running_agents import AgentState, Pane
+from gitpolytree.terminals import nesting
 
 _STATE_OPTION = "@poly-state"
 _WINDOW_FORMATS = ("window-status-format", "window-status-current-format")
@@ -18,9 +19,20 @@ _PATIENCE_SECONDS = 2
 
 
 def around_us() -> Pane | None:
+    tmux, zellij = _tmux_pane(), _zellij_pane()
+    if tmux and zellij and nesting.innermost(["tmux", "zellij"]) == "zellij":
+        return zellij
+    return tmux or zellij
+
+
+def _tmux_pane() -> Pane | None:
     if os.environ.get("TMUX") and (pane := os.environ.get("TMUX_PANE")):
         socket = os.environ["TMUX"].rsplit(",", 2)[0]
         return Pane("tmux", socket, pane) if shutil.which("tmux") else None
+    return None
+
+
+def _zellij_pane() -> Pane | None:
     session, pane = os.environ.get("ZELLIJ_SESSION_NAME"), os.environ.get("ZELLIJ_PANE_ID")
     return Pane("zellij", session, pane) if session and pane else None
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from gitpolytree.config import command_words
 from gitpolytree.errors import NotFoundError, UsageError, suggest
+from gitpolytree.terminals import nesting
 
 INLINE = "inline"
 AUTO = "auto"
@@ -22,6 +23,7 @@ class Terminal(NamedTuple):
     name: str
     argv: tuple[str, ...]
     marks: tuple[str, ...] = ()  # VARIABLE or VARIABLE=value, set in its own windows
+    shares_marks: bool = False  # other terminals set them too
     argv_from_outside: tuple[str, ...] = ()  # if it differs when we are not in this terminal
     only_from_inside: bool = False
     stays_running: bool = False  # its program lasts as long as the window
@@ -31,7 +33,7 @@ class Terminal(NamedTuple):
             name, _, wanted = mark.partition("=")
             value = os.environ.get(name)
             if value and wanted in ("", value):
-                return True
+                return not self.shares_marks or nesting.innermost([self.name]) is not None
         return False
 
     def words(self) -> tuple[str, ...]:
@@ -80,7 +82,8 @@ WARP = Terminal(
     marks=("TERM_PROGRAM=WarpTerminal",),
 )
 
-# `auto` takes the first that we are in, so multiplexers come before the windows that hold them.
+# If `auto` cannot tell which is innermost, it takes the first that we are in. So multiplexers
+# come before the windows that hold them.
 TERMINALS = (
     TMUX,
     Terminal(
@@ -139,6 +142,8 @@ TERMINALS = (
     Terminal(
         "xfce4-terminal",
         _words("xfce4-terminal --working-directory={dir} -x {cmd}"),
+        marks=("VTE_VERSION",),
+        shares_marks=True,
         stays_running=True,
     ),
     Terminal("xterm", _words("xterm -e {cmd}"), marks=("XTERM_VERSION",), stays_running=True),
@@ -190,10 +195,10 @@ def lookup(choice: str) -> Terminal | None:
 
 
 def around_us() -> Terminal | None:
-    for terminal in TERMINALS:
-        if terminal.is_around_us() and shutil.which(terminal.argv[0]):
-            return terminal
-    return None
+    names = [each.name for each in TERMINALS if each.is_around_us() and shutil.which(each.argv[0])]
+    if not names:
+        return None
+    return _BY_NAME[nesting.innermost(names) or names[0]]
 
 
 def _from_command(line: str) -> Terminal:

@@ -6,7 +6,7 @@ import tomllib
 import pytest
 
 from support.terminals import plain
-from support.world import AWKWARD, linux_only, until
+from support.world import AWKWARD, linux_only, script, until
 
 LINUX = {
     "zellij": "zellij run --cwd DIR --name f -- sh SCRIPT",
@@ -54,6 +54,35 @@ def test_auto_opens_a_tab_of_the_terminal_that_it_runs_in(world, ready):
     calls = world.recorder("wezterm")
     world.poly("link", "f", "--terminal", "auto", env={"ZELLIJ": "", "WEZTERM_PANE": "1"})
     assert plain(world, calls()[-1]["argv"]) == "cli spawn --cwd DIR -- sh SCRIPT"
+
+
+def link_below(world, parent, env):
+    """Run `link --terminal auto` as the child of a process with that name."""
+    holder = script(world.base / "parents" / parent, '"$@"; exit')
+    world.run(holder, "git", "poly", "link", "f", "--terminal", "auto", env={"ZELLIJ": ""} | env)
+
+
+@linux_only
+def test_auto_knows_xfce_by_its_process(world, ready):
+    calls = world.recorder("xfce4-terminal")
+    link_below(world, "xfce4-terminal", {"VTE_VERSION": "7006"})
+    assert until(calls)
+
+
+@linux_only
+def test_auto_takes_the_inner_of_two_terminals(world, ready):
+    world.recorder("kitty")
+    calls = world.recorder("konsole")
+    link_below(world, "konsole", {"KITTY_WINDOW_ID": "1", "KONSOLE_VERSION": "221203"})
+    assert until(calls)
+
+
+@pytest.mark.parametrize(("command", "pane"), [("env", None), ("env TMUX_PANE=%2", "%2")])
+def test_a_new_window_does_not_inherit_our_pane(world, folder, command, pane):
+    calls = world.recorder("claude")
+    in_tmux = {"TMUX": f"{world.base}/socket,1,0", "TMUX_PANE": "%1"}
+    world.poly("link", "f", "--terminal", f"{command} {{cmd}}", env=in_tmux)
+    assert until(calls)[0]["env"].get("TMUX_PANE") == pane
 
 
 @pytest.mark.parametrize(

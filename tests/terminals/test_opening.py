@@ -25,7 +25,7 @@ def test_tmux_for_real(world, awkward_set, screen):
     terminal = screen()
     inside = {
         "TMUX": terminal.tmux("display", "-p", "#{socket_path},#{pid},0").strip(),
-        "KITTY_WINDOW_ID": "1",
+        "CMUX_WORKSPACE_ID": "1",
         "MINE": AWKWARD,
     }
     world.poly(

@@ -1,0 +1,31 @@
+"""Telling which terminal we are in when one was started from another.
+
+The inner one inherits the variables of the outer one, so only our parent processes can tell.
+"""
+
+import os
+from collections.abc import Iterator, Sequence
+
+
+def innermost(names: Sequence[str]) -> str | None:
+    """The name that our nearest parent has. It may go on, as "tmux: server" does."""
+    for program in _programs_above_us():
+        for name in names:
+            if program.startswith(name):
+                return name
+    return None
+
+
+def _programs_above_us() -> Iterator[str]:
+    """Nearest first. There are none where there is no /proc, as on macOS."""
+    pid = os.getppid()
+    while pid:
+        try:
+            with open(f"/proc/{pid}/stat", "rb") as file:
+                line = os.fsdecode(file.read())
+        except OSError:
+            return
+        # The line is "PID (PROGRAM) STATE PARENT ...", and PROGRAM may hold brackets itself.
+        program, _, rest = line.partition("(")[2].rpartition(")")
+        yield program
+        pid = int(rest.split()[1])
