@@ -2,17 +2,19 @@
 
 import json
 import os
+import time
 from typing import NamedTuple
 
 from gitpolytree import files, process, text
 from gitpolytree.errors import PolyError
 from gitpolytree.events import Events
-from gitpolytree.process import Launch
+from gitpolytree.process import Completed, Launch
 from gitpolytree.sets.model import Record
 from gitpolytree.terminals import launcher, orca
 from gitpolytree.terminals.registry import ORCA, TMUX, WARP, Terminal
 
 _LONGEST_TITLE = 40
+_OPENING_SECONDS = 5
 
 
 class _Window(NamedTuple):
@@ -39,7 +41,7 @@ def open_in(terminal: Terminal, record: Record, launch: Launch, events: Events) 
         if terminal is ORCA:
             orca.open_terminal(record, launch.cwd, window.title, window.line, events)
         else:
-            _start(terminal, window, launch.cwd)
+            _start(terminal, window, launch.cwd, script)
     except BaseException:
         files.discard(script)
         raise
@@ -49,7 +51,7 @@ def open_in(terminal: Terminal, record: Record, launch: Launch, events: Events) 
     return terminal.name
 
 
-def _start(terminal: Terminal, window: _Window, cwd: str) -> None:
+def _start(terminal: Terminal, window: _Window, cwd: str, script: str) -> None:
     if terminal is WARP:
         _write_warp_tab_config(window)
     words = _tmux_words(window) if terminal is TMUX else terminal.words()
@@ -62,7 +64,7 @@ def _start(terminal: Terminal, window: _Window, cwd: str) -> None:
             argv += text.expand([word], window._asdict())
 
     if terminal.stays_running:
-        result = process.detach_and_check(argv, cwd)
+        result = _detach_until_open(argv, cwd, script)
     else:
         result = process.run(argv, cwd=cwd, own_session=True, timeout=60)
     if result.code:
@@ -71,6 +73,23 @@ def _start(terminal: Terminal, window: _Window, cwd: str) -> None:
             f"{terminal.name} did not open (exit code {result.code}){said}",
             "the set is ready; use --terminal inline to start the agent here",
         )
+
+
+def _detach_until_open(argv: list[str], cwd: str, script: str) -> Completed:
+    """The script deletes itself, which shows that the window is open.
+
+    A terminal that has neither opened nor failed after a while is taken to be slow.
+    """
+    deadline = time.monotonic() + _OPENING_SECONDS
+    with process.scratch_file() as errors:
+        child = process.detach(argv, cwd, errors)
+        while os.path.exists(script) and time.monotonic() < deadline:
+            if child.poll() is not None:
+                errors.seek(0)
+                said = errors.read().decode(errors="replace")
+                return Completed(process.exit_code(child), b"", said)
+            time.sleep(0.02)
+    return Completed(0, b"", "")
 
 
 def _tmux_words(window: _Window) -> tuple[str, ...]:

@@ -3,7 +3,7 @@
 import pytest
 
 from support.agents import move_root
-from support.world import AWKWARD, linux_only, need, until
+from support.world import AWKWARD, linux_only, need, script, until
 
 
 @pytest.fixture
@@ -69,3 +69,9 @@ def test_a_missing_terminal_is_found_before_anything_is_made(world):
     world.recorder("claude")
     assert "'cmux' is not installed" in world.poly("new", "f", "--terminal", "cmux", code=3).stderr
     world.assert_nothing_made(api)
+
+
+def test_a_terminal_that_is_slow_to_fail_is_reported(world, folder):
+    world.recorder("claude")
+    script(world.bin / "slow", "sleep 0.7; echo no display >&2; exit 1")
+    assert "no display" in world.poly("link", "f", "--terminal", "slow {cmd}", code=1).stderr
