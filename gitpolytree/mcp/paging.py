@@ -63,6 +63,18 @@ def fit(data: Json, offset: int) -> Json:
     return page
 
 
+def checkpoints_page(data: Json, offset: int) -> Json:
+    """A part of a set's checkpoints. They belong to no repo, so `fit` has no rows for them."""
+    (a_set,) = data["sets"]
+    end = offset + _MOST_ITEMS
+    has_more = end < len(a_set["checkpoints"])
+    return {
+        "sets": [a_set | {"checkpoints": a_set["checkpoints"][offset:end]}],
+        "truncated": has_more,
+        "next_offset": end if has_more else None,
+    }
+
+
 def _rows(sets: Iterable[Json]) -> Iterator[_Row]:
     for a_set in sets:
         if not a_set.get("repos"):

@@ -21,7 +21,8 @@ class Scope:
         self._start = start
         self._is_settled = False
         self._home: Record | None = None
-        self._own_keys: set[str] = set()
+        # The time tells a set from one that the user makes under the same name, earlier or later.
+        self._made: set[tuple[str, float]] = set()
 
     @property
     def folder(self) -> str:
@@ -32,12 +33,10 @@ class Scope:
         """Find the server's set. Until that has worked, no tool does."""
         if not self._is_settled:
             self._home = lookup.current(ctx)
-            if self._home:
-                self.adopt(self._home)
             self._is_settled = True
 
     def adopt(self, record: Record) -> None:
-        self._own_keys.add(fold(record.key))
+        self._made.add((fold(record.key), record.created))
 
     def to_read(self, word: str | None) -> str | None:
         """The word for a tool's set. With none given, it is the server's own."""
@@ -62,14 +61,19 @@ class Scope:
             return word
         for entry in trash.in_trash(ctx.store).entries:
             names = (None, entry.id, entry.record.name, entry.record.branch)
-            if word in names and fold(entry.record.key) in self._own_keys:
+            if word in names and self._is_own(entry.record):
                 return entry.id
         what = f"'{word}'" if word else "set"
         hint = f"the user can restore any set: {text.command('restore', '--list')}"
         raise NotFoundError(f"the trash holds no {what} that is this server's", hint)
 
+    def _is_own(self, record: Record) -> bool:
+        if self._home and fold(record.key) == fold(self._home.key):
+            return True
+        return (fold(record.key), record.created) in self._made
+
     def _require_own(self, record: Record) -> None:
-        if self._home and fold(record.key) not in self._own_keys:
+        if self._home and not self._is_own(record):
             raise RefusedError(
                 f"this server changes only '{self._home.name}' and the sets that it has made",
                 f"ask the user to change '{record.name}'",

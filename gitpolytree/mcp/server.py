@@ -24,6 +24,8 @@ from gitpolytree.sets.context import Context
 _INSTRUCTIONS = """\
 A set is one feature: the same branch as a git worktree in each of several repos.
 Forcing a removal, granting trust and making a reference writable are for the user alone.
+Hints are worded for the command line: for --allow-dirty pass allow_dirty, for -A pass all,
+and for undo --list call checkpoints.
 If a reply has next_offset, call the tool again with that offset for the rest."""
 
 

@@ -3,13 +3,14 @@
 A client sees each function's parameters, and its docstring as the tool's description.
 """
 
+import re
 from collections.abc import Callable
 from enum import Enum, auto
 from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
-from gitpolytree.errors import PolyError
+from gitpolytree.errors import PolyError, UsageError
 from gitpolytree.launch.options import LaunchOptions
 from gitpolytree.mcp import paging
 from gitpolytree.mcp.parameters import DryRun, Existing, Members, Offset, Repos, SetName, Team
@@ -89,6 +90,13 @@ def show_log(call: Call, *, set: SetName = None, repos: Members = (), offset: Of
     return Answer(log.as_json(result), offset=offset)
 
 
+def show_checkpoints(call: Call, *, set: SetName = None, offset: Offset = 0) -> Answer:
+    """The states that undo can go back to, newest first, each with the command that followed it."""
+    request = undo.UndoRequest(call.scope.to_read(set))
+    data = undo.list_as_json(undo.list_checkpoints(call.ctx, request))
+    return Answer(paging.checkpoints_page(data, offset))
+
+
 def new_set(
     call: Call,
     *,
@@ -106,6 +114,9 @@ def new_set(
     ] = False,
 ) -> Answer:
     """Make a set: a branch and worktree in each repo. By default no agent is started."""
+    # An agent from the user's config may get the prompt as a bare word, and obey it as an option.
+    if prompt and re.match(r"-\S", prompt):
+        raise UsageError("the prompt begins like an option", "begin it with a word")
     existing_set = call.scope.check_new(call.ctx, name)
     call.scope.check_repos(call.ctx, [*repos, *references], existing_set)
     request = new.NewRequest(
@@ -165,10 +176,12 @@ def sync_set(
         Literal["rebase", "merge", "continue", "abort"],
         Field(description="How to start, or what to do with a sync or pull that has stopped"),
     ] = "rebase",
+    dry_run: DryRun = False,
 ) -> Answer:
     """Bring every member up to its base. After a conflict: resolve, git add, then continue."""
     step = SyncStep.START if action in ("rebase", "merge") else SyncStep(action)
-    result = sync.run(call.ctx, sync.SyncRequest(call.own_set(set), step, merge=action == "merge"))
+    request = sync.SyncRequest(call.own_set(set), step, merge=action == "merge", dry_run=dry_run)
+    result = sync.run(call.ctx, request)
     return Answer(sync.as_json(result), result.failure)
 
 
@@ -207,7 +220,9 @@ def undo_set(
     call: Call,
     *,
     set: SetName = None,
-    to: Annotated[str | None, Field(description="A checkpoint; by default, the last")] = None,
+    to: Annotated[
+        str | None, Field(description="An id from checkpoints; by default, the last")
+    ] = None,
     dry_run: DryRun = False,
 ) -> Answer:
     """Put every member's branch and files back to a checkpoint. This can be undone in turn."""
@@ -254,6 +269,7 @@ TOOLS = {
     "status": Tool(show_status, Effect.READS),
     "diff": Tool(show_diff, Effect.READS),
     "log": Tool(show_log, Effect.READS),
+    "checkpoints": Tool(show_checkpoints, Effect.READS),
     "new": Tool(new_set, Effect.ADDS),
     "add": Tool(add_repos, Effect.ADDS),
     "commit": Tool(commit_set, Effect.ADDS),

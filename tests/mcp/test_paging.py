@@ -64,3 +64,13 @@ def test_the_pages_of_a_list_hold_every_row_once(seed):
         seen += rows(page)
         offset = page.get("next_offset")
     assert seen == rows(data)
+
+
+def test_the_pages_of_the_checkpoints_hold_each_once():
+    items = [{"id": str(number)} for number in range(45)]
+    seen, offset = [], 0
+    while offset is not None:
+        page = paging.checkpoints_page({"sets": [{"checkpoints": items}]}, offset)
+        seen += page["sets"][0]["checkpoints"]
+        offset = page["next_offset"]
+    assert seen == items

@@ -51,6 +51,21 @@ def test_it_changes_the_sets_that_it_made(world, folder):
     with_client(world, conversation, folder / "api")
 
 
+def test_a_set_that_the_user_made_under_the_same_name_is_not_its_own(world, folder):
+    async def conversation(session, call):
+        await call("new", name="made")
+        await call("rm", set="made")
+        world.new("made")
+        assert (await call("rm", set="made"))["error"]["code"] == "refused"
+
+    with_client(world, conversation, folder / "api")
+
+
+def test_a_prompt_cannot_be_an_option_for_the_agent(world, folder):
+    answer = answer_to(world, "new", name="g", prompt="--allow-all")
+    assert answer["error"]["message"] == "the prompt begins like an option"
+
+
 def test_it_reaches_only_known_repos(world, folder):
     private = world.home / "private"
     world.git(world.home, "clone", "-q", str(world.remote("api")), str(private))
@@ -88,6 +103,23 @@ def test_an_install_that_the_agent_wrote_is_not_run(world, folder, committed):
     answer = answer_to(world, "new", folder / "api", **arguments)
     assert any("not set up, because it changes package.json" in note for note in answer["notes"])
     assert not marker.exists()
+
+
+def test_a_script_that_the_agent_wrote_is_not_run(world, folder):
+    world.config("poly.install", "sh tools/prepare")
+    world.commit(folder / "api", {"tools/prepare": f"touch {world.home}/ran"})
+    answer = answer_to(world, "new", folder / "api", name="g", repos=["api:f"])
+    assert not (world.home / "ran").exists()
+    assert any("it changes tools/prepare" in note for note in answer["notes"])
+
+
+def test_an_install_from_the_configured_base_is_run(world, folder):
+    world.commit(folder / "api", {"package.json": "{}"})
+    world.git(folder / "api", "push", "-q", "origin", "HEAD:refs/heads/dev")
+    world.config("poly.base", "dev")
+    world.config("poly.install", f"touch {world.home}/ran")
+    answer_to(world, "new", folder / "api", name="g", repos=["api"])
+    assert (world.home / "ran").exists()
 
 
 def test_an_install_from_the_default_branch_is_run(world, folder):

@@ -6,7 +6,7 @@ from support.agents import conversations
 from support.mcp_client import answer_to, with_client
 from support.world import write
 
-READERS = ("list", "status", "diff", "log")
+READERS = ("list", "status", "diff", "log", "checkpoints")
 
 
 def first_repo(answer):
@@ -133,3 +133,23 @@ def test_commit_log_pull_and_undo(world, folder):
         assert not (folder / "api/theirs").exists()
 
     with_client(world, conversation, folder / "api")
+
+
+def test_undo_goes_to_a_checkpoint_that_the_agent_has_looked_up(world, folder):
+    write(folder / "api/work", "text")
+    world.poly("report", "working", "--set", "f", "--before", "rm work")
+    (folder / "api/work").unlink()
+
+    async def conversation(session, call):
+        newest = (await call("checkpoints"))["sets"][0]["checkpoints"][0]
+        assert newest["reason"] == "rm work"
+        await call("undo", to=newest["id"])
+
+    with_client(world, conversation, folder / "api")
+    assert (folder / "api/work").exists()
+
+
+def test_a_dry_run_of_sync_changes_nothing(world, folder):
+    world.upstream("api", {"theirs": "1"})
+    assert answer_to(world, "sync", set="f", dry_run=True)["ok"]
+    assert not (folder / "api/theirs").exists()
