@@ -288,13 +288,3 @@ def detach(argv: Sequence[str], cwd: str = "/", errors: IO[bytes] | None = None)
             stderr=errors or subprocess.DEVNULL,
             start_new_session=True,
         )
-
-
-def detach_and_check(argv: Sequence[str], cwd: str) -> Completed:
-    """Detach a program. If it is still running after a moment, that counts as success."""
-    with scratch_file() as errors:
-        try:
-            code = detach(argv, cwd, errors).wait(0.4)
-        except subprocess.TimeoutExpired:
-            code = 0
-        return Completed(code, b"", _contents(errors).decode(errors="replace"))
