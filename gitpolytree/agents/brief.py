@@ -71,13 +71,18 @@ def commands_for(agent: Agent, *, sandboxed: bool, has_tools: bool) -> str:
 
 
 def compose(
-    record: Record, instructions: Mapping[str, Instructions], teammates: list[Record], commands: str
+    record: Record,
+    instructions: Mapping[str, Instructions],
+    teammates: list[Record],
+    commands: str,
+    *,
+    sandboxed: bool,
 ) -> str:
     """`instructions` are by member name, and `commands` come from `commands_for`."""
     paragraphs = [
         f"{BRIEF_MARK}\n# The feature `{record.name}`",
         _INTRODUCTION,
-        "\n".join(_describe(member) for member in record.members),
+        "\n".join(_describe(member, sandboxed=sandboxed) for member in record.members),
     ]
     if wiring := _about_wires(record):
         paragraphs.append("\n".join(wiring))
@@ -140,7 +145,7 @@ def _quotes(record: Record, instructions: Mapping[str, Instructions], *, room: i
     return "".join(fitted[path] for path in whole)
 
 
-def _describe(member: Member) -> str:
+def _describe(member: Member, *, sandboxed: bool) -> str:
     if member.health() is not Health.OK:
         return f"- **{member.name}**: not available, because its worktree is missing or broken"
 
@@ -154,5 +159,6 @@ def _describe(member: Member) -> str:
         if member.port:
             facts.append(f"use port {member.port} for its server")
     if operation := head.operation_in(member.path):
-        facts.append(f"AN UNFINISHED {operation.upper()} is in progress")
+        advice = " outside your sandbox: edit the files, and do not commit" if sandboxed else ""
+        facts.append(f"AN UNFINISHED {operation.upper()} is in progress{advice}")
     return f"- **{member.name}** at `{member.path}`: {', '.join(facts)}"

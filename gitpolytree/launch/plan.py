@@ -104,7 +104,9 @@ def make(
         record=record,
         host=host,
         siblings=[member for member in members if member.name != host.name],
-        brief=brief.compose(record, instructions, _teammates(ctx, record), commands),
+        brief=brief.compose(
+            record, instructions, _teammates(ctx, record), commands, sandboxed=sandboxed
+        ),
         servers=servers,
         hooks={offer.member: offer.hooks for offer in offered if offer.hooks},
         git_paths=_git_paths(ctx, record, members, sandboxed=sandboxed),

@@ -7,7 +7,15 @@ from typing import NamedTuple
 from gitpolytree.access import reading
 from gitpolytree.access.changing import changing
 from gitpolytree.errors import PolyError, UsageError
-from gitpolytree.launch import headless_team, jumping, plan, starting, steps, windows
+from gitpolytree.launch import (
+    headless_team,
+    jumping,
+    plan,
+    sandbox_choice,
+    starting,
+    steps,
+    windows,
+)
 from gitpolytree.launch.headless_team import HeadlessRun
 from gitpolytree.launch.options import LaunchOptions
 from gitpolytree.launch.starting import SendShellTo
@@ -82,6 +90,7 @@ def run(
 def _install(ctx: Context, record: Record, options: LaunchOptions) -> Record:
     with changing(ctx, record.key):
         lookup.require_complete(ctx, record)
+        record = sandbox_choice.remember(ctx, record, options.sandbox)
         return steps.install_what_is_due(ctx, record, options)
 
 

@@ -133,3 +133,13 @@ def test_leaving_the_sandbox_warns_of_a_stash_in_it(world, os_sandbox):
 def test_a_launch_warns_of_an_operation_that_the_agent_cannot_continue(world, os_sandbox):
     world.git(os_sandbox.folder / "api", "bisect", "start")
     assert "in progress outside the sandbox" in os_sandbox.agent("true").stderr
+
+
+def test_the_brief_says_not_to_commit_during_an_operation_outside(world, os_sandbox):
+    world.git(os_sandbox.folder / "api", "bisect", "start")
+    assert "edit the files, and do not commit" in os_sandbox.agent('cat "$POLY_BRIEF"').stdout
+
+
+def test_a_set_can_leave_its_sandbox_without_a_launch(world, os_sandbox):
+    world.poly("link", "f", "--sandbox", "none", "--no-launch")
+    assert world.json("status", "f")["sets"][0]["sandbox"] == "none"
