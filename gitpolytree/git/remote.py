@@ -75,11 +75,6 @@ def default_branch(answer: Answer) -> str | None:
     return match[1] if match else None
 
 
-def expanded_url(git: Git, url: str) -> str:
-    """The URL after the user's insteadOf rules. This does not use the network."""
-    return command.attempt(git, "ls-remote", "--get-url", "--", url).text
-
-
 def run_one(call: Call, events: Events, *, prompts: bool = False) -> Answer:
     with layout.repo_lock(call.git.folder) if call.needs_repo_lock else nullcontext():
         if prompts:
