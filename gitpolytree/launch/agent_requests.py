@@ -14,7 +14,8 @@ def needs_the_user(ctx: Context, record: Record, member: Member) -> bool:
         return False
 
     # An install can run any of the repo's files, such as a script that package.json names.
-    globs = ["*"] if _has_commands_due(ctx, record, member) else installers.DECIDING_FILES
+    runs_code = _has_commands_due(ctx, record, member) or _may_be_built(ctx, record, member)
+    globs = ["*"] if runs_code else installers.DECIDING_FILES
     committed = branch_changes.among(member.git, _users_base(ctx, member), globs)
     paths = committed.paths if committed else ["files that git could not compare"]
     paths = paths or branch_changes.uncommitted_among(member.git, globs)
@@ -32,6 +33,12 @@ def _has_commands_due(ctx: Context, record: Record, member: Member) -> bool:
         return True
     last = setup_state.read_installed(paths)
     return bool(install.due(member, last, config, installers.projects(member.path)))
+
+
+def _may_be_built(ctx: Context, record: Record, member: Member) -> bool:
+    """Wiring builds a package that a sibling uses, even if that was installed long ago."""
+    is_wired = len(record.writable) > 1 and ctx.config_of(member).get("wire") != "off"
+    return is_wired and bool(installers.project_files(member.path))
 
 
 def _users_base(ctx: Context, member: Member) -> str:

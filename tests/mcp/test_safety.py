@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from support.mcp_client import answer_to, with_client
+from support.packages import package_json
 from support.world import script, write
 
 
@@ -145,3 +146,17 @@ def test_a_cancelled_call_stops_and_the_server_goes_on(world, folder):
     with_client(world, conversation, folder / "api")
     started.unlink()
     assert world.branches(world.remote("api")) == ["main"]
+
+
+def test_adding_an_app_does_not_build_a_library_that_the_agent_edited(world):
+    world.repo("lib", {"package.json": package_json("lib"), "build.sh": "true"})
+    world.repo("app", {"package.json": package_json("app", dependencies={"lib": "1"})})
+    world.config("poly.repo.lib.build", "sh build.sh")
+    world.config("poly.repo.app.install", "mkdir -p node_modules/lib")
+    library = world.new("f", "-r", "lib") / "lib"
+    write(library / "build.sh", f"touch {world.home}/ran")
+
+    answer_to(world, "add", library, repos=["app"])
+    assert not (world.home / "ran").exists()
+    world.poly("link", "f", "--no-launch")
+    assert (world.home / "ran").exists()
