@@ -16,6 +16,8 @@ _CONTENT = f"""\
 # Written by git poly: a placeholder branch is not pushed until it has a name.
 [url "name-this-branch-first::"]
 \tpushInsteadOf = ""
+[protocol "name-this-branch-first"]
+\tallow = user
 [alias]
 \tremote-name-this-branch-first = "!echo '{_ADVICE}' >&2; read -r request; false"
 """

@@ -29,7 +29,7 @@ def test_a_placeholder_is_not_pushed_until_it_is_named(world, naming):
     assert "unnamed" in world.poly("list").stdout
     world.commit(member, {"x": "1"})
     assert "git poly rename" in world.poly("push", cwd=member, code=5).stderr
-    pushing = ("env", "-u", "GIT_ALLOW_PROTOCOL", "git", "push", "origin", "HEAD")
+    pushing = ("git", "push", "origin", "HEAD")
     assert "hint: name this branch" in world.run(*pushing, cwd=member, code=128).stderr
     world.git(member, "fetch", "-q")
     world.git(api, "push", "-q", "origin", "main")
