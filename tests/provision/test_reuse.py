@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import sys
 import time
 
 import pytest
@@ -10,6 +11,7 @@ from support.removal import expire
 from support.world import linux_only, script, tree, until, write
 
 PROGRAM = {"files": {"cli.js": "#!/usr/bin/env node\n"}, "bin": {"tiny": "cli.js"}}
+FOR_THIS_MACHINE = f"tool-{sys.platform}-{os.uname().machine.replace('arm64', 'aarch64')}"
 MANY_FILES = {"files": {f"lib/{number}.js": str(number) for number in range(1000)}}
 
 
@@ -63,7 +65,10 @@ def test_an_edit_in_one_set_reaches_no_other(world, stored):
 @pytest.mark.parametrize("tool", ["npm", "yarn"])
 def test_the_projects_scripts_run_as_in_a_real_install(world, tool):
     names = ("install", "postinstall", "prepublish", "prepare", "postprepare", "test")
-    node_repo(world, tool, fields={"scripts": {name: f"echo {name} >> ran.log" for name in names}})
+    scripts = {name: f"echo {name} >> ran.log" for name in names}
+    # Without the pause, the last file may have the marker's time, and then the tree is not kept.
+    pausing = {"name": "esbuild", "scripts": {"postinstall": "sleep 0.03"}}
+    node_repo(world, tool, fields={"scripts": scripts}, dependency=pausing)
     real = world.new("real") / "web"
     assert is_reused(world, "reused")
     assert (world.root / "reused/web/ran.log").read_text() == (real / "ran.log").read_text()
@@ -90,6 +95,10 @@ DOUBTFUL = {
     "a tree holds its own path": {
         "dependency": {"name": "esbuild", "scripts": {"postinstall": "pwd > here"}}
     },
+    "a dependencies script": {"fields": {"scripts": {"dependencies": "true"}}},
+    "a script asks which command runs it": {
+        "fields": {"scripts": {"prepare": 'test "$npm_command" = ci || true'}}
+    },
     "a workspace has a script": {
         "fields": {"workspaces": ["a"]},
         "files": {"a/package.json": package("a", scripts={"prepare": "true"})},
@@ -101,6 +110,15 @@ DOUBTFUL = {
     "an optional package failed": {
         "fields": {"optionalDependencies": {"broken": "file:./broken.tgz"}},
         "packed": {"broken.tgz": {"name": "broken", "scripts": {"install": "false"}}},
+    },
+    "an optional package failed, and another version of it is there": {
+        "dependency": {"optionalDependencies": {"a": "2.0.0"}},
+        "fields": {"dependencies": {"a": "file:./a.tgz", "tiny": "file:./tiny.tgz"}},
+        "packed": {"a.tgz": {"name": "a"}},
+    },
+    "an optional package with another name for this processor failed": {
+        "fields": {"optionalDependencies": {FOR_THIS_MACHINE: "file:./broken.tgz"}},
+        "packed": {"broken.tgz": {"name": FOR_THIS_MACHINE, "scripts": {"install": "false"}}},
     },
     "npm copies a folder": {
         "fields": {"dependencies": {"a": "file:a"}},
@@ -118,6 +136,19 @@ DOUBTFUL = {
 def test_an_install_that_may_differ_next_time_is_not_kept(world, case):
     node_repo(world, **DOUBTFUL[case])
     assert (world.new("f") / "web/node_modules").is_dir()
+    assert stored_installs(world) == []
+
+
+@pytest.mark.parametrize("tool", ["npm", "yarn"])
+def test_a_tree_is_not_kept_if_a_script_deleted_a_workspaces_dependencies(world, tool):
+    node_repo(
+        world,
+        tool,
+        fields={"workspaces": ["a"], "scripts": {"postinstall": "rm -r a/node_modules"}},
+        files={"a/package.json": package("a", dependencies={"tiny": "file:./two.tgz"})},
+        packed={"a/two.tgz": {"name": "tiny", "version": "2.0.0"}},
+    )
+    world.new("f")
     assert stored_installs(world) == []
 
 

@@ -20,7 +20,7 @@ from gitpolytree.provision.reuse.toolchain import Toolchain
 from gitpolytree.sets.model import Origin
 
 # Raise this when the rules get stricter, so that what the old ones let in is not found.
-_RULES = 1
+_RULES = 2
 
 
 class _Plan(NamedTuple):
@@ -142,6 +142,7 @@ def _keep(runner: Runner, plan: _Plan, marked: int) -> None:
     found = plan.project
     folders = [each for each in found.module_folders if os.path.lexists(join(found.folder, each))]
     items = trees.listing(found.folder, folders)
+    vetting.check_no_folder_is_missing(found, folders)
     vetting.check_contents(found, plan.toolchain, items)
     vetting.check_untouched(found, items, marked)
     size = store.size_of(items)

@@ -3,6 +3,7 @@
 import os
 import re
 import threading
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from os.path import basename, dirname, join
@@ -12,6 +13,7 @@ from gitpolytree.provision.reuse.doubt import DoubtError
 from gitpolytree.provision.reuse.project import MANIFEST, MODULES, NodeProject, read_object, table
 from gitpolytree.provision.reuse.toolchain import Toolchain
 from gitpolytree.provision.reuse.trees import Item
+from gitpolytree.sets.stored import Json
 
 # An install script can read the project's source or write anywhere, and we cannot see that it did.
 # The scripts of these packages only print, or choose a binary within node_modules.
@@ -35,6 +37,9 @@ _SELF_CONTAINED = frozenset(
 )
 _INSTALL_SCRIPTS = ("preinstall", "install", "postinstall")
 _PACKAGE_MANIFEST = re.compile(rf"(?:.*/)?{MODULES}/((?:@[^/]+/)?[^/.@][^/]*)/package\.json")
+_EXACT_VERSION = re.compile(r"\d+\.\d+\.\d+(?:-[\w.-]+)?")
+# Packages do not all call a processor what node calls it: there is turbo-linux-64, for one.
+_PROCESSOR_NAMES = {"x64": "x64|64|amd64|x86_64", "arm64": "arm64|aarch64"}
 _LOOK_SECONDS = 0.01
 
 
@@ -81,6 +86,18 @@ def check_untouched(project: NodeProject, items: Sequence[Item], marked: int) ->
             raise DoubtError(f"{item.path} changed after the dependencies were in place")
 
 
+def check_no_folder_is_missing(project: NodeProject, folders: Sequence[str]) -> None:
+    """A workspace's node_modules that was deleted whole leaves no changed time for us to see."""
+    marker = read_object(project.marker)
+    if project.tool == "yarn":
+        filled = set(map(str, marker.get("modulesFolders") or []))
+    else:
+        parts = (place.partition(f"{MODULES}/") for place in table(marker, "packages"))
+        filled = {package + MODULES for package, separator, _ in parts if separator}
+    if missing := filled - set(folders):
+        raise DoubtError(f"{min(missing)} was installed, but is gone")
+
+
 def check_contents(project: NodeProject, toolchain: Toolchain, items: Sequence[Item]) -> None:
     packages = {}
     for item in items:
@@ -90,22 +107,31 @@ def check_contents(project: NodeProject, toolchain: Toolchain, items: Sequence[I
             packages[dirname(item.path)] = match[1]
 
     own = [read_object(join(project.folder, each, MANIFEST)) for each in ("", *project.packages)]
-    optional = {name for manifest in own for name in table(manifest, "optionalDependencies")}
+    optional = {wanted for manifest in own for wanted in _optional_packages(manifest)}
+    versions = defaultdict(set)
     for place, name in packages.items():
         manifest = read_object(join(project.folder, place, MANIFEST))
         has_script = any(each in table(manifest, "scripts") for each in _INSTALL_SCRIPTS)
         is_compiled = os.path.exists(join(project.folder, place, "binding.gyp"))
         if (has_script or is_compiled) and toolchain.runs_scripts and name not in _SELF_CONTAINED:
             raise DoubtError(f"{name} has an install script")
-        optional.update(table(manifest, "optionalDependencies"))
+        optional |= _optional_packages(manifest)
+        versions[name].add(str(manifest.get("version")))
 
     # An install succeeds even if an optional package fails, and the next one may do better.
-    for name in sorted(optional - set(packages.values())):
-        if _is_needed_here(name, toolchain):
+    for name, version in sorted(optional):
+        is_exact = _EXACT_VERSION.fullmatch(version)
+        is_there = version in versions.get(name, ()) if is_exact else name in versions
+        if not is_there and _is_needed_here(name, toolchain):
             raise DoubtError(f"the optional package {name} is missing")
 
     if project.tool == "yarn":
         _check_all_was_locked(project)
+
+
+def _optional_packages(manifest: Json) -> set[tuple[str, str]]:
+    wanted = table(manifest, "optionalDependencies")
+    return {(name, str(version)) for name, version in wanted.items()}
 
 
 def _check_link(project: NodeProject, path: str, target: str) -> None:
@@ -121,7 +147,9 @@ def _is_needed_here(name: str, toolchain: Toolchain) -> bool:
     if not re.search(r"linux|darwin|win32|windows|android|bsd|wasm|sunos|aix|openharmony", name):
         return True
     libc = "gnu|glibc" if toolchain.libc else "musl"
-    return bool(re.search(rf"[-/]{re.escape(toolchain.platform)}(-({libc}))?$", name))
+    system, _, processor = toolchain.platform.partition("-")
+    processors = _PROCESSOR_NAMES.get(processor, processor)
+    return bool(re.search(rf"[-/]{system}-({processors})(-({libc}))?$", name))
 
 
 def _check_all_was_locked(project: NodeProject) -> None:
