@@ -10,16 +10,16 @@ PLACEHOLDER_PREFIX = "poly/"
 
 _KEY = f"includeIf.onbranch:{PLACEHOLDER_PREFIX}**.path"
 _FILE = "poly-placeholder.config"
-_ADVICE = "hint: name this branch before you push it: git poly rename NEW"
-# Git sends each push to a remote helper of this name, and the alias stands in for that.
-_CONTENT = f"""\
+# Git sends each push to a remote helper of this name, and an alias stands in for that. Older
+# gits look for aliases before they know the branch, so it cannot be in the included file.
+_ALIAS = "alias.remote-name-this-branch-first"
+_ADVICE = "!echo 'hint: name this branch first: git poly rename NEW' >&2; read -r request; false"
+_CONTENT = """\
 # Written by git poly: a placeholder branch is not pushed until it has a name.
 [url "name-this-branch-first::"]
 \tpushInsteadOf = ""
 [protocol "name-this-branch-first"]
 \tallow = user
-[alias]
-\tremote-name-this-branch-first = "!echo '{_ADVICE}' >&2; read -r request; false"
 """
 
 
@@ -36,7 +36,9 @@ def update(clone: Git, branch: str | None = None) -> None:
         if refs.read(clone, [f"refs/heads/{PLACEHOLDER_PREFIX}"]):
             files.write_if_changed(guard, _CONTENT)
             command.write(clone, "config", "--local", "--replace-all", _KEY, _FILE, _FILE)
+            command.write(clone, "config", "--local", _ALIAS, _ADVICE)
         else:
             args = ("config", "--local", "--unset-all", _KEY, _FILE)
             command.attempt(clone, *args, own_session=True)
+            command.attempt(clone, "config", "--local", "--unset", _ALIAS, own_session=True)
             files.discard(guard)
