@@ -138,7 +138,8 @@ def test_a_stack_lands_parent_first(world, member):
     world.commit(world.new("child", "--on", "f") / "api", {"more": "1"}, "Add more")
     land_child = ("merge", "child", "--direct", "-y")
     assert "land that first: git poly merge f --direct" in world.poly(*land_child, code=5).stderr
-    world.poly(*LAND, "--squash")
+    # With the same date, the squash of one commit would be that very commit.
+    world.poly(*LAND, "--squash", env={"GIT_COMMITTER_DATE": "2040-01-01T00:00:00"})
     follow_hint(world, world.poly(*land_child, code=5).stderr, "sync first: ")
     world.poly(*land_child)
     assert world.subjects(world.remote("api"), "main") == ["Add more", "Add the feature", "start"]

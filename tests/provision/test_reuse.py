@@ -3,10 +3,12 @@ import os
 import shutil
 import sys
 import time
+from contextlib import closing
 
 import pytest
 
 from support.node_projects import is_reused, node_repo, stored_installs
+from support.packages import NpmRegistry, push_all
 from support.removal import expire
 from support.world import linux_only, script, tree, until, write
 
@@ -111,11 +113,6 @@ DOUBTFUL = {
         "fields": {"optionalDependencies": {"broken": "file:./broken.tgz"}},
         "packed": {"broken.tgz": {"name": "broken", "scripts": {"install": "false"}}},
     },
-    "an optional package failed, and another version of it is there": {
-        "dependency": {"optionalDependencies": {"a": "2.0.0"}},
-        "fields": {"dependencies": {"a": "file:./a.tgz", "tiny": "file:./tiny.tgz"}},
-        "packed": {"a.tgz": {"name": "a"}},
-    },
     "an optional package with another name for this processor failed": {
         "fields": {"optionalDependencies": {FOR_THIS_MACHINE: "file:./broken.tgz"}},
         "packed": {"broken.tgz": {"name": FOR_THIS_MACHINE, "scripts": {"install": "false"}}},
@@ -136,6 +133,19 @@ DOUBTFUL = {
 def test_an_install_that_may_differ_next_time_is_not_kept(world, case):
     node_repo(world, **DOUBTFUL[case])
     assert (world.new("f") / "web/node_modules").is_dir()
+    assert stored_installs(world) == []
+
+
+def test_a_tree_is_not_kept_if_an_optional_package_failed_beside_another_version(world):
+    with closing(NpmRegistry(world)) as registry:
+        registry.publish("a")
+        registry.publish("a", version="2.0.0", scripts={"install": "false"})
+        registry.publish("tiny", optionalDependencies={"a": "2.0.0"})
+        manifest = package("web", dependencies={"a": "1.0.0", "tiny": "1.0.0"})
+        clone = world.repo("web", {"package.json": manifest})
+        world.run("npm", "install", "--package-lock-only", cwd=clone)
+        push_all(world, clone)
+        assert (world.new("f") / "web/node_modules/a").is_dir()
     assert stored_installs(world) == []
 
 

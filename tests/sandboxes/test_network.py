@@ -43,7 +43,7 @@ def answer(port):
     try:
         with socket.create_connection(("127.0.0.1", port)) as connection:
             return connection.makefile().read()
-    except ConnectionRefusedError:
+    except ConnectionError:
         return None
 
 
@@ -92,7 +92,7 @@ def test_a_server_inside_is_reached_from_outside_and_from_the_sets_other_sandbox
         assert answer(port) == "inside\n"
     finally:
         sandbox.finish(child)
-    assert answer(port) is None
+    until(lambda: answer(port) is None)
 
 
 def test_a_port_of_the_set_is_closed_outside_until_something_listens_inside(world, os_sandbox):

@@ -29,7 +29,7 @@ EVENTS = {
     Story.feature_is_squashed: 2,
 }
 FIRST_SEED = int(os.environ.get("POLY_TEST_SEED", 0))
-RUNS = int(os.environ.get("POLY_TEST_RUNS", 25))
+RUNS = int(os.environ.get("POLY_TEST_RUNS", 15))
 
 
 @pytest.mark.parametrize("seed", range(FIRST_SEED, FIRST_SEED + RUNS))

@@ -1,12 +1,10 @@
 """Stop `new --take` before each git call and write. The work always ends up in the set."""
 
-import itertools
-
 import pytest
 
 from gitpolytree.sets.taking import cleaning
 
-from support.crashing import stop_at
+from support.crashing import steps, stop_at
 from support.world import write
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
@@ -35,10 +33,8 @@ def work_in(world, folder):
 
 
 # A full disk only bites at the next write, and the two branches share most of their steps.
-@pytest.mark.parametrize(
-    ("how", "branch", "stride"), [("kill", "main", 1), ("kill", "f", 5), ("full", "main", 7)]
-)
-def test_a_take_can_be_stopped_at_any_step(direct, api, how, branch, stride):
+@pytest.mark.parametrize(("how", "branch"), [("kill", "main"), ("kill", "f"), ("full", "main")])
+def test_a_take_can_be_stopped_at_any_step(direct, api, how, branch):
     world = direct.world
     if branch != "main":
         world.git(api, "switch", "-qc", branch)
@@ -46,7 +42,7 @@ def test_a_take_can_be_stopped_at_any_step(direct, api, how, branch, stride):
     before, pushed = work_in(world, api), world.head(api, "origin/main")
     world.run("cp", "-a", api, world.base / "as-it-was")
 
-    for number in itertools.count(0, stride):
+    for number in steps(how):
         stopped = stop_at(number, how, lambda: take(direct))
         direct.recover("f")
         if direct.ctx.store.load("f"):

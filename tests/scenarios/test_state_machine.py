@@ -269,7 +269,7 @@ class Sets(RuleBasedStateMachine):
 RUNS = os.environ.get("POLY_TEST_RUNS")
 TestSets = Sets.TestCase
 TestSets.settings = settings(
-    max_examples=int(RUNS or 15),
+    max_examples=int(RUNS or 8),
     stateful_step_count=30,
     derandomize=not RUNS,
     deadline=None,

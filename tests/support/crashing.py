@@ -45,5 +45,8 @@ def stop_at(number, how, change):
 
 
 def steps(how):
+    """A sample, to keep CI short. With POLY_TEST_RUNS set, every step."""
+    if "POLY_TEST_RUNS" in os.environ:
+        return itertools.count()
     # A full disk only bites at the next write, so neighbouring steps mostly repeat each other.
-    return itertools.count(0, 1 if how == "kill" else 4)
+    return itertools.count(0, 3 if how == "kill" else 7)
