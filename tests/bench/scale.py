@@ -84,7 +84,8 @@ def a_feature(fleet):
     time.sleep(1.1)
     step("list", "list")
     step("commit", "commit", "--set", "f", "-am", "work")
-    step("commit --amend", "commit", "--set", "f", "--amend", "-m", "amended")
+    fleet.poly("run", "--set", "f", "sh", "-c", "echo 2 >> pkg0/mod0/f1.py")
+    step("commit --amend", "commit", "--set", "f", "-a", "--amend")
     fleet.move_bases()
     for label in ("status", "diff", "log", "paths"):
         step(label)
