@@ -38,13 +38,14 @@ def _stop_at_old_pins(record: Record, steps: Sequence[Step]) -> list[Step]:
 
     Those need no further checks. Theirs may well fail until the library has landed.
     """
+    old_pins = pins.old_pins_of_each(record, [step.member for step in steps if step.is_due])
     planned = []
     has_stopped = False
     for step in steps:
         if not step.is_due:
             planned.append(step)
             continue
-        sentences = [pin.sentence for pin in pins.old_pins(record, step.member)]
+        sentences = [pin.sentence for pin in old_pins[step.name]]
         has_stopped = has_stopped or bool(sentences)
         planned.append(step._replace(action=Action.WAIT, pins=sentences) if has_stopped else step)
     return planned

@@ -50,9 +50,18 @@ def libraries_first(record: Record) -> list[Member]:
 
 
 def old_pins(record: Record, member: Member) -> list[OldPin]:
-    """Only for a library that the set has changed, and that lands before the member."""
+    return old_pins_of_each(record, [member])[member.name]
+
+
+def old_pins_of_each(record: Record, members: list[Member]) -> dict[str, list[OldPin]]:
+    """By member. The set's manifests are read once for all of them."""
     needs = _needs(record)
     order = [each.name for each in _in_order(record, needs)]
+    return {member.name: _old_pins(member, needs, order) for member in members}
+
+
+def _old_pins(member: Member, needs: list[Need], order: list[str]) -> list[OldPin]:
+    """Only for a library that the set has changed, and that lands before the member."""
     earlier = order[: order.index(member.name)] if member.name in order else []
     found = []
     for need in needs:
