@@ -61,6 +61,7 @@ def run(ctx: Context, request: StatusRequest) -> StatusResult:
 def _with_details(ctx: Context, overview: SetOverview, every_set: Sequence[Record]) -> SetStatus:
     record = overview.record
     others = overlaps.unrelated_sets(record, every_set)
+    old_pins = _old_pins(overview)
 
     def details(row: MemberOverview) -> MemberStatus:
         if row.state.health is not Health.OK:
@@ -69,7 +70,7 @@ def _with_details(ctx: Context, overview: SetOverview, every_set: Sequence[Recor
             row,
             overlaps=overlaps.find(row, others),
             outdated_builds=wires.outdated_builds(record, row.member),
-            old_pins=_old_pins(overview, row),
+            old_pins=old_pins.get(row.member.name, ()),
             side_branches=collect.side_branches(record, row.member) if record.was_sandboxed else (),
             server=servers.expected(record, row.member, has_command=_has_dev(ctx, row.member)),
         )
@@ -77,18 +78,21 @@ def _with_details(ctx: Context, overview: SetOverview, every_set: Sequence[Recor
     return SetStatus(overview, parallel.run_all(details, overview.members, ctx.jobs))
 
 
-def _old_pins(overview: SetOverview, row: MemberOverview) -> list[str]:
-    """What `merge` stops at. A pin can only be bumped once its library has landed."""
+def _old_pins(overview: SetOverview) -> dict[str, list[str]]:
+    """What `merge` stops at, by member. A pin can only be bumped once its library has landed."""
     landed = {
         each.member.name for each in overview.members if each.work.progress is Progress.MERGED
     }
-    if not landed or not row.is_open:
-        return []
+    still_open = [row.member for row in overview.members if row.is_open]
+    if not landed or not still_open:
+        return {}
     # Reading manifests takes heavy imports, which `status` otherwise does without.
     from gitpolytree.provision.wiring import pins  # noqa: PLC0415
 
-    found = pins.old_pins(overview.record, row.member)
-    return [pin.sentence for pin in found if pin.library in landed]
+    return {
+        name: [pin.sentence for pin in found if pin.library in landed]
+        for name, found in pins.old_pins_of_each(overview.record, still_open).items()
+    }
 
 
 def _has_dev(ctx: Context, member: Member) -> bool:

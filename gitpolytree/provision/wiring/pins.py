@@ -49,10 +49,6 @@ def libraries_first(record: Record) -> list[Member]:
     return _in_order(record, _needs(record))
 
 
-def old_pins(record: Record, member: Member) -> list[OldPin]:
-    return old_pins_of_each(record, [member])[member.name]
-
-
 def old_pins_of_each(record: Record, members: list[Member]) -> dict[str, list[OldPin]]:
     """By member. The set's manifests are read once for all of them."""
     needs = _needs(record)

@@ -26,7 +26,8 @@ def record_of(world):
 
 def sentences(world):
     record = record_of(world)
-    return [pin.sentence for pin in pins.old_pins(record, record.member("app"))]
+    found = pins.old_pins_of_each(record, [record.member("app")])
+    return [pin.sentence for pin in found["app"]]
 
 
 @pytest.mark.parametrize("lockfile", LOCKS)
