@@ -24,6 +24,11 @@ class Commit(NamedTuple):
         return len(self.parents) > 1
 
     @property
+    def authorship(self) -> tuple[str, int]:
+        """What even an amend keeps. Commits that one person made in one second share it."""
+        return self.author_email, self.author_time
+
+    @property
     def identity(self) -> tuple[str, int, str]:
         """What a commit has in common with its copy after a rebase or a cherry-pick."""
         return self.author_email, self.author_time, self.subject

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gitpolytree.git import commits, merging
 from gitpolytree.git.commits import Commit
-from gitpolytree.history import branch_log, own_work
+from gitpolytree.history import branch_log, new_forms, own_work
 from gitpolytree.history.own_work_types import OwnWork
 from gitpolytree.sets.model import Member
 
@@ -32,33 +32,27 @@ def find(member: Member, work: OwnWork, theirs: str) -> Withdrawn:
     ours = commits.between(git, [work.tip], [theirs, work.base])
     rewritten = [commit for commit in withdrawn if commit not in ours]
     in_their_place = commits.between(git, [theirs], [*forced, *of_the_base])
-    copies = _copies(member, rewritten, in_their_place, [c for c in ours if c not in withdrawn])
+    only_ours = [commit for commit in ours if commit not in withdrawn]
+    copies = _copies(member, rewritten, in_their_place, only_ours)
     if not copies:
         return Withdrawn(own_work.find_fork(git, work.tip, theirs, forced).dropped)
 
-    copied = {_key(commit) for commit in ours}
-    withdrawn = [commit for commit in withdrawn if _key(commit) in copied]
-    last = copies[-1].id
+    withdrawn = [commit for commit in withdrawn if commit in ours or commit in copies]
+    last = max(copies.values(), key=ours.index).id
     return Withdrawn(withdrawn, last, _adds_nothing(member, work, withdrawn[-1].id, last))
-
-
-def _key(commit: Commit) -> tuple[str, int]:
-    """An amend keeps a commit's author and date, whatever else it changes."""
-    return commit.author_email, commit.author_time
 
 
 def _copies(
     member: Member, old: Sequence[Commit], in_their_place: Sequence[Commit], ours: Sequence[Commit]
-) -> list[Commit]:
+) -> dict[Commit, Commit]:
+    """Our own rewrite of each old commit that has one."""
     if not in_their_place:
-        identities = {commit.identity for commit in old}
-        return [commit for commit in ours if commit.identity in identities]
+        return new_forms.plain_copies(old, ours)
 
     first = in_their_place[0]
     if not commits.between(member.clone_git, [first.id], branch_log.lineage(member)):
-        return []  # we have pulled since, so ours were made from the new ones
-    keys = {_key(commit) for commit in old}
-    return [commit for commit in ours if _key(commit) in keys]
+        return {}  # we have pulled since, so ours were made from the new ones
+    return new_forms.find(old, ours)
 
 
 def _adds_nothing(member: Member, work: OwnWork, old: str, copy: str) -> bool:

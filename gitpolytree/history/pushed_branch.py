@@ -1,6 +1,5 @@
 """How a member's branch stands to its copy on the remote, and whose commits are there."""
 
-from collections import Counter
 from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
@@ -8,7 +7,14 @@ from typing import NamedTuple
 from gitpolytree.git import commit as git_commit
 from gitpolytree.git import commits, reflog, refs
 from gitpolytree.git.commits import Commit
-from gitpolytree.history import branch_log, forced_remote, last_seen, merged, right_to_force
+from gitpolytree.history import (
+    branch_log,
+    forced_remote,
+    last_seen,
+    merged,
+    new_forms,
+    right_to_force,
+)
 from gitpolytree.history.forced_remote import Withdrawn
 from gitpolytree.history.own_work_types import OwnWork
 from gitpolytree.sets.model import Member, Origin, Record
@@ -99,10 +105,7 @@ def _ids(some: Sequence[Commit]) -> set[str]:
 
 
 def have_new_forms(old: Sequence[Commit], new: Sequence[Commit]) -> bool:
-    """An amend keeps a commit's author and date, whatever else it changes."""
-    before = Counter((commit.author_email, commit.author_time) for commit in old)
-    after = Counter((commit.author_email, commit.author_time) for commit in new)
-    return before <= after
+    return len(new_forms.find(old, new)) == len(old)
 
 
 def _pushed_from_here(member: Member) -> list[str]:

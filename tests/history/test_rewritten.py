@@ -1,5 +1,7 @@
 """Rewrites by us, by a teammate and in the base. What one took out must not come back."""
 
+import itertools
+
 import pytest
 
 from support.world import LINES, write
@@ -26,6 +28,19 @@ def teammate_amends(world, files):
     seed = world.teammate("api", "f")
     amend(world, seed, files)
     world.git(seed, "push", "-qf", "origin", "f")
+
+
+@pytest.fixture(params=["in one second", "a minute apart"])
+def clock(world, request):
+    """Scripts and agents make several commits in one second, which then share their date."""
+
+    def next_commit():
+        if request.param == "a minute apart":
+            world.env["GIT_AUTHOR_DATE"] = f"@{next(seconds)} +0000"
+
+    seconds = itertools.count(1_700_000_060, 60)
+    world.env["GIT_AUTHOR_DATE"] = "@1700000000 +0000"
+    return next_commit
 
 
 @pytest.fixture
@@ -60,9 +75,10 @@ class TestAfterUndo:
 
 
 class TestATeammatePurgesASecret:
-    def test_after_our_sync_it_stays_out(self, world, pushed, follow_next):
+    def test_after_our_sync_it_stays_out(self, world, clock, pushed, follow_next):
         world.upstream("api", {"other": "1"})
         world.poly("sync", "f")
+        clock()
         world.commit(pushed, {"later": "1"}, "later")
         teammate_amends(world, {"key": None})
         follow_next(2)
