@@ -20,7 +20,7 @@ class RunningProcess(NamedTuple):
     argv: list[str]
 
 
-class _Process(NamedTuple):
+class _OpenFiles(NamedTuple):
     pid: int
     parent: int
     argv: list[str]
@@ -49,11 +49,11 @@ def inside(folders: Iterable[str]) -> list[RunningProcess]:
     return found
 
 
-def _uses(other: _Process, folder: str) -> bool:
+def _uses(other: _OpenFiles, folder: str) -> bool:
     return any(files.is_within(path, folder) for path in other.uses.values())
 
 
-def _is_interactive_shell(other: _Process) -> bool:
+def _is_interactive_shell(other: _OpenFiles) -> bool:
     """Whatever such a shell is running is a process of its own, and is judged as one."""
     if not other.argv or os.path.basename(other.argv[0]).lstrip("-") not in _SHELLS:
         return False
@@ -66,12 +66,12 @@ def _is_interactive_shell(other: _Process) -> bool:
     return True
 
 
-def _this_command(everyone: dict[int, _Process]) -> set[int]:
+def _this_command(everyone: dict[int, _OpenFiles]) -> set[int]:
     """Us, our ancestors, and the processes before and after us in a pipeline.
 
     The process group would say too much: a script's background jobs are in it too.
     """
-    callers: dict[int, _Process] = {}
+    callers: dict[int, _OpenFiles] = {}
     pid = os.getpid()
     while pid in everyone and pid not in callers:
         callers[pid] = everyone[pid]
@@ -84,8 +84,8 @@ def _this_command(everyone: dict[int, _Process]) -> set[int]:
 
 
 def _along_pipes(
-    everyone: dict[int, _Process],
-    start: Sequence[_Process],
+    everyone: dict[int, _OpenFiles],
+    start: Sequence[_OpenFiles],
     near_end: Sequence[str],
     far_end: Sequence[str],
 ) -> set[int]:
@@ -103,7 +103,7 @@ def _along_pipes(
     return reached
 
 
-def _from_proc() -> dict[int, _Process]:
+def _from_proc() -> dict[int, _OpenFiles]:
     everyone = {}
     for name in files.names_in("/proc"):
         if not name.isdecimal():
@@ -111,7 +111,7 @@ def _from_proc() -> dict[int, _Process]:
         with suppress(OSError, IndexError):  # it has ended meanwhile
             after_name = files.read_text(f"/proc/{name}/stat").rpartition(")")[2].split()
             argv = files.read_text(f"/proc/{name}/cmdline").rstrip("\0").split("\0")
-            everyone[int(name)] = _Process(int(name), int(after_name[1]), argv, _links(name))
+            everyone[int(name)] = _OpenFiles(int(name), int(after_name[1]), argv, _links(name))
     return everyone
 
 
@@ -130,11 +130,11 @@ def _links(pid: str) -> dict[str, str]:
     return uses
 
 
-def _from_lsof() -> dict[int, _Process]:
+def _from_lsof() -> dict[int, _OpenFiles]:
     everyone = {}
     for line in process.run(["ps", "-A", "-o", "pid=,ppid=,args="], cwd="/").lines:
         pid, parent, *argv = line.split()
-        everyone[int(pid)] = _Process(int(pid), int(parent), argv, {})
+        everyone[int(pid)] = _OpenFiles(int(pid), int(parent), argv, {})
 
     lsof = shutil.which("lsof") or "/usr/sbin/lsof"
     listing = process.run([lsof, "-nPw", "-u", str(os.getuid()), "-F", "pfdn"], cwd="/")

@@ -12,7 +12,7 @@ from gitpolytree.sets.model import Member, Record
 Hooks = dict[str, Any]  # the `hooks` of a .claude/settings.json
 
 
-class Server(NamedTuple):
+class McpServer(NamedTuple):
     """An MCP server from a repo's .mcp.json, or our own."""
 
     name: str  # made unique across the set
@@ -33,7 +33,7 @@ class AgentInput(NamedTuple):
     host: Member
     siblings: list[Member]  # the other members that have a worktree
     brief: str
-    servers: list[Server]
+    servers: list[McpServer]
     hooks: dict[Member, Hooks]
     git_paths: list[str]  # what the agent's own sandbox has to write for it to commit
     user_args: Sequence[str]  # the words after --
@@ -65,7 +65,7 @@ class Additions(NamedTuple):
     files: dict[str, str]  # the content of each file to write, the brief included
     args: Sequence[str] = ()
     env: Mapping[str, str] = MappingProxyType({})
-    skipped_servers: Sequence[Server] = ()  # those that this agent cannot be given
+    skipped_servers: Sequence[McpServer] = ()  # those that this agent cannot be given
 
 
 class Login(NamedTuple):

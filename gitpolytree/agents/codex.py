@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from gitpolytree import files
 from gitpolytree.agents import hooks, own_tools, sibling_scripts
-from gitpolytree.agents.base import Additions, Agent, AgentInput, Login, Server
+from gitpolytree.agents.base import Additions, Agent, AgentInput, Login, McpServer
 from gitpolytree.agents.hooks import Trigger
 from gitpolytree.sets.running_agents import AgentState
 
@@ -85,14 +85,14 @@ def _with_poly_alias() -> dict[str, str]:
     return {} if alias in settings else {"GIT_CONFIG_PARAMETERS": f"{settings} {alias}".strip()}
 
 
-def _would_show_secrets(server: Server) -> bool:
+def _would_show_secrets(server: McpServer) -> bool:
     """A remote server's settings go on the command line, which other users can read."""
     if server.is_local:
         return False
     return bool(server.spec.get("headers") or sibling_scripts.variables(server))
 
 
-def _server_table(given: AgentInput, server: Server) -> dict[str, object]:
+def _server_table(given: AgentInput, server: McpServer) -> dict[str, object]:
     if not server.is_local:
         return {"url": server.spec["url"]}
     program, *args = sibling_scripts.server_command(given, server)

@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import quote
 
 from gitpolytree.agents import opencode_sessions, sibling_scripts
-from gitpolytree.agents.base import Additions, Agent, AgentInput, Login, Server
+from gitpolytree.agents.base import Additions, Agent, AgentInput, Login, McpServer
 from gitpolytree.errors import UsageError
 
 _CONFIG = "OPENCODE_CONFIG_CONTENT"
@@ -88,7 +88,7 @@ def _additions(given: AgentInput) -> Additions:
     return Additions(brief_path, contents, env=env)
 
 
-def _server_entry(given: AgentInput, server: Server) -> Any:
+def _server_entry(given: AgentInput, server: McpServer) -> Any:
     if server.is_local:
         return {"type": "local", "command": sibling_scripts.server_command(given, server)}
     entry = {"type": "remote", "url": server.spec["url"], "headers": server.spec.get("headers", {})}

@@ -5,7 +5,7 @@ import shutil
 import sys
 from importlib.util import find_spec
 
-from gitpolytree.agents.base import Agent, Server
+from gitpolytree.agents.base import Agent, McpServer
 from gitpolytree.config.settings import Config
 from gitpolytree.sets.model import Member, Record
 
@@ -29,7 +29,7 @@ def program() -> str:
     return os.path.abspath(found) if found else "git-poly"
 
 
-def server(config: Config, agent: Agent, record: Record, host: Member) -> Server | None:
+def server(config: Config, agent: Agent, record: Record, host: Member) -> McpServer | None:
     """None if it is switched off, is not installed, or cannot be given to this agent."""
     if not (agent.runs_sibling_servers and config.flag("agentTools") and find_spec("mcp")):
         return None
@@ -39,4 +39,4 @@ def server(config: Config, agent: Agent, record: Record, host: Member) -> Server
 
     present = sorted(name for name in os.environ if name.upper().startswith(prefixes))
     spec = {"command": program(), "args": ["mcp"]}
-    return Server(SERVER_NAME, host, spec, inherits=(*record.environment(), *present))
+    return McpServer(SERVER_NAME, host, spec, inherits=(*record.environment(), *present))

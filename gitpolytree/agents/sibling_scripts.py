@@ -10,7 +10,7 @@ import shlex
 from collections.abc import Iterable
 from typing import Any
 
-from gitpolytree.agents.base import AgentInput, Server
+from gitpolytree.agents.base import AgentInput, McpServer
 from gitpolytree.sets.model import Member
 
 VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}")  # ${NAME} or ${NAME:-default}
@@ -48,16 +48,16 @@ def _enter(member: Member) -> str:
     return f'cd {shlex.quote(member.path)} || exit 1\nexport CLAUDE_PROJECT_DIR="$PWD"'
 
 
-def variables(server: Server) -> list[str]:
+def variables(server: McpServer) -> list[str]:
     """The names of the variables that the server's settings refer to."""
     return sorted({variable[1] for variable in VARIABLE.finditer(json.dumps(server.spec))})
 
 
-def _server_script_path(given: AgentInput, server: Server) -> str:
+def _server_script_path(given: AgentInput, server: McpServer) -> str:
     return given.generated_path("servers", f"{server.name}.sh")
 
 
-def server_command(given: AgentInput, server: Server) -> list[str]:
+def server_command(given: AgentInput, server: McpServer) -> list[str]:
     """What starts a local server, once the files of `server_scripts` are written."""
     return ["sh", _server_script_path(given, server)]
 

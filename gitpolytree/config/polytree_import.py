@@ -24,12 +24,12 @@ _BACKENDS = ("auto", "git", "orca")
 Table = dict[str, Any]
 
 
-class Imported(NamedTuple):
+class PolytreeSettings(NamedTuple):
     changes: list[ConfigChange]
     warnings: list[str]
 
 
-def read(config: Config, *, orca_installed: bool) -> Imported:
+def read(config: Config, *, orca_installed: bool) -> PolytreeSettings:
     path = os.path.join(xdg("CONFIG", ".config"), "polytree", "config.toml")
     if not os.path.isfile(path):
         raise NotFoundError(f"there is no {files.shorten(path)}", "use `git poly init DIR` instead")
@@ -46,7 +46,7 @@ def read(config: Config, *, orca_installed: bool) -> Imported:
     except (ValueError, UsageError) as error:
         message = f"cannot read {files.shorten(path)}: {error}"
         raise UsageError(message, "fix it; nothing was written") from None
-    return Imported(translation.changes, translation.warnings)
+    return PolytreeSettings(translation.changes, translation.warnings)
 
 
 class _Translation:

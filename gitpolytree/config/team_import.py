@@ -24,16 +24,16 @@ class MissingRepo(NamedTuple):
     path: str
 
 
-class Imported(NamedTuple):
+class TeamSetup(NamedTuple):
     changes: list[ConfigChange]
     missing: list[MissingRepo]
     warnings: list[str]
 
 
-def read(file: str, folder: str, mine: Config, target: Config) -> Imported:
+def read(file: str, folder: str, mine: Config, target: Config) -> TeamSetup:
     """`folder` is to hold the clones. `target` is the config that is to be written to."""
     entries = git_config.read_file(file)
-    imported = Imported([], [], [])
+    imported = TeamSetup([], [], [])
     if foreign := [entry.key for entry in entries if not entry.key.startswith("poly.")]:
         names = text.listing(dict.fromkeys(foreign))
         imported.warnings.append(f"only poly.* keys are taken, and not {names}")
@@ -85,7 +85,9 @@ def _overlap(one: str, other: str) -> bool:
     return files.is_within(one, other) or files.is_within(other, one)
 
 
-def _add_repo(imported: Imported, repo: Repo, theirs: Config, mine: Config, target: Config) -> None:
+def _add_repo(
+    imported: TeamSetup, repo: Repo, theirs: Config, mine: Config, target: Config
+) -> None:
     url = theirs.given("url", "repo", repo.name)
     if url and (problem := sharing.url_problem(url)):
         raise RefusedError(f"{repo.name}: the URL {url!r} {problem}", _FIX_THE_FILE)
@@ -118,7 +120,7 @@ def _add_repo(imported: Imported, repo: Repo, theirs: Config, mine: Config, targ
         imported.changes.append(ConfigChange(f"poly.repo.{repo.name}.path", repo.path))
 
 
-def _check_is_same_repo(imported: Imported, repo: Repo, url: str | None) -> None:
+def _check_is_same_repo(imported: TeamSetup, repo: Repo, url: str | None) -> None:
     """It may well be the user's fork, so another URL is no reason to refuse."""
     own = Config(repo.path, repo.name)
     urls = [own.git[f"remote.{name}.url"] for name in own.remotes]
@@ -128,7 +130,7 @@ def _check_is_same_repo(imported: Imported, repo: Repo, url: str | None) -> None
         )
 
 
-def _add_setting(imported: Imported, setting: Setting, mine: Config) -> None:
+def _add_setting(imported: TeamSetup, setting: Setting, mine: Config) -> None:
     key = setting.key
     if key.name in ("base", "image", "allowHost") and setting.value.startswith("-"):
         raise RefusedError(f"{setting.name} begins with a dash", _FIX_THE_FILE)

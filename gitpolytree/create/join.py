@@ -7,7 +7,7 @@ from typing import NamedTuple
 from gitpolytree import parallel, process, text
 from gitpolytree.create import plan
 from gitpolytree.create.apply import Creation
-from gitpolytree.create.plan import Action, MemberStep
+from gitpolytree.create.plan import JoinAction, MemberStep
 from gitpolytree.create.request import RepoRequest
 from gitpolytree.errors import (
     EXPECTED,
@@ -57,7 +57,7 @@ class JoinResult(NamedTuple):
         steps = []
         for step in self.steps:
             was_begun = step.commit and unfinished.member(step.name)
-            steps.append(step._replace(action=Action.RETRIED) if was_begun else step)
+            steps.append(step._replace(action=JoinAction.RETRIED) if was_begun else step)
         return self._replace(steps=steps)
 
 
@@ -167,7 +167,7 @@ def _result(
     """It has a step for every member, also for those that were there already."""
     by_name = {}
     for member in record.members:
-        action = Action.RETRIED if member.name in setup.retried else Action.REUSED
+        action = JoinAction.RETRIED if member.name in setup.retried else JoinAction.REUSED
         by_name[member.name] = MemberStep(member, action)
     for step in steps:
         by_name[step.name] = step

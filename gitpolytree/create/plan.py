@@ -7,7 +7,7 @@ from typing import NamedTuple
 from gitpolytree import files, text
 from gitpolytree.create import take
 from gitpolytree.create.request import RepoRequest
-from gitpolytree.create.take import Offer
+from gitpolytree.create.take import CloneWork
 from gitpolytree.errors import RefusedError
 from gitpolytree.git import commits, head, refs, worktrees
 from gitpolytree.sets import names
@@ -19,7 +19,7 @@ from gitpolytree.sets.trash.entry import in_trash
 FORK_KEY = "polyfork"
 
 
-class Action(StrEnum):
+class JoinAction(StrEnum):
     CREATED = "created"
     RETRIED = "retried"
     REUSED = "reused"
@@ -29,13 +29,13 @@ class MemberStep(NamedTuple):
     """What is done for one member."""
 
     member: Member  # as it is to be
-    action: Action
+    action: JoinAction
     commit: str = ""  # what is checked out; empty if the worktree is left as it is
     source: str = ""  # the ref that the commit came from
     new_branch: bool = False
     upgrade_from: Member | None = None  # the reference that becomes this member
     remark: str = ""
-    taken: Offer | None = None  # the work that moves in from the clone
+    taken: CloneWork | None = None  # the work that moves in from the clone
 
     @property
     def name(self) -> str:
@@ -137,7 +137,7 @@ def decide(
         push_remote=view.push_remote,
         port=replaced.port if replaced else None,
     )
-    step = MemberStep(member, Action.CREATED, base.commit, base.ref)
+    step = MemberStep(member, JoinAction.CREATED, base.commit, base.ref)
 
     if not request.reference:
         clashes = view.clashes(record.branch)
@@ -154,8 +154,8 @@ def decide(
         return step._replace(upgrade_from=replaced)
     if not request.reference and not step.new_branch:
         # Its branch has outlived its worktree, so all that was recorded of it still holds.
-        return step._replace(member=replaced, action=Action.RETRIED)
-    return step._replace(action=Action.RETRIED)
+        return step._replace(member=replaced, action=JoinAction.RETRIED)
+    return step._replace(action=JoinAction.RETRIED)
 
 
 def _on_branch(
@@ -180,10 +180,12 @@ def _on_branch(
     remark = ""
     if not is_new and len(sources) > 1:
         remark = _how_far_behind(view, commit, sources[1])
-    return MemberStep(member, Action.CREATED, commit, sources[0], new_branch=is_new, remark=remark)
+    return MemberStep(
+        member, JoinAction.CREATED, commit, sources[0], new_branch=is_new, remark=remark
+    )
 
 
-def _with_taken_work(step: MemberStep, offer: Offer) -> MemberStep:
+def _with_taken_work(step: MemberStep, offer: CloneWork) -> MemberStep:
     """The member starts where the clone is, so that the changes fit. `sync` moves it up later."""
     branch = step.member.branch
     if step.member.origin is not Origin.OWN and branch != offer.source.branch:

@@ -20,7 +20,7 @@ from gitpolytree.sets.taking.source import Source
 STARTING_POINT = "the clone"
 
 
-class Offer(NamedTuple):
+class CloneWork(NamedTuple):
     """The work that one clone has."""
 
     source: Source
@@ -62,7 +62,7 @@ def check_members_have_none(ctx: Context, record: Record, requests: Sequence[Rep
             )
 
 
-def offer(view: RepoView, branch: str) -> Offer | None:
+def offer(view: RepoView, branch: str) -> CloneWork | None:
     """None if the clone has no work. `branch` is the set's."""
     if view.config.git_flag("core.bare"):
         return None
@@ -87,7 +87,7 @@ def offer(view: RepoView, branch: str) -> Offer | None:
     if source.default_branch == branch:
         hint = "give the set another name"
         raise RefusedError(f"the clone has no branch to go back to but '{branch}'", hint)
-    return Offer(source, fork_point, len(own_commits), len(moving))
+    return CloneWork(source, fork_point, len(own_commits), len(moving))
 
 
 def _check_is_at_rest(view: RepoView) -> None:

@@ -41,7 +41,7 @@ _PLAIN_OUTPUT = {
 }
 
 
-class Project(NamedTuple):
+class ForgeProject(NamedTuple):
     host: str
     path: str  # owner/repo
 
@@ -50,7 +50,7 @@ class Project(NamedTuple):
         return self.path.rpartition("/")[0]
 
 
-def parse_url(url: str) -> Project | None:
+def parse_url(url: str) -> ForgeProject | None:
     """The project that a remote's URL names, or None for a folder."""
     match = _URL.fullmatch(url)
     if not match or url.startswith(("file:", "/", ".")):
@@ -58,7 +58,7 @@ def parse_url(url: str) -> Project | None:
     host = match["host"].lower()
     if match["port"] and match["scheme"] in ("http", "https"):  # an ssh port is not the API's
         host += match["port"]
-    return Project(host, match["path"])
+    return ForgeProject(host, match["path"])
 
 
 class PullState(StrEnum):
@@ -112,7 +112,7 @@ class Pull(NamedTuple):
 
 class NewPull(NamedTuple):
     branch: str
-    fork: Project | None
+    fork: ForgeProject | None
     base: str
     title: str
     body: str
@@ -142,7 +142,9 @@ class Forge(ABC):
     template_path: str  # a pattern for where a repo keeps the text that descriptions begin as
     seconds_between_creations = 0.0
 
-    def __init__(self, cwd: str, project: Project | None, timeout: float = DEFAULT_TIMEOUT) -> None:
+    def __init__(
+        self, cwd: str, project: ForgeProject | None, timeout: float = DEFAULT_TIMEOUT
+    ) -> None:
         """With no project, the program works it out from the folder."""
         self.cwd = cwd
         self.project = project

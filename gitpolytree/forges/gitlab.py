@@ -7,10 +7,10 @@ from gitpolytree.errors import NotFoundError
 from gitpolytree.forges.base import (
     Checks,
     Forge,
+    ForgeProject,
     Mergeability,
     Method,
     NewPull,
-    Project,
     Pull,
     PullEdit,
     PullState,
@@ -72,7 +72,7 @@ class GitLab(Forge):
         args += ["--title", pull.title, "--description", pull.body]
         if head := pull.fork or self.project:
             # The fork's own URL may name the host by an ssh alias.
-            args += ["--head", _url(Project((self.project or head).host, head.path))]
+            args += ["--head", _url(ForgeProject((self.project or head).host, head.path))]
         if pull.draft:
             args.append("--draft")
         return self.call("mr", "create", *args, "--yes")
@@ -148,7 +148,7 @@ class GitLab(Forge):
         return str(fork["path_with_namespace"])
 
 
-def _url(project: Project) -> str:
+def _url(project: ForgeProject) -> str:
     return f"https://{project.host}/{project.path}"
 
 

@@ -11,8 +11,8 @@ from gitpolytree.forges import links, wording
 from gitpolytree.forges.base import (
     DEFAULT_TIMEOUT,
     Forge,
+    ForgeProject,
     NewPull,
-    Project,
     Pull,
     PullEdit,
     PullState,
@@ -177,11 +177,11 @@ def forge_for(ctx: Context, member: Member, timeout: float = DEFAULT_TIMEOUT) ->
     """The forge, set to the project in which the member's pull request is."""
     forge = forge_of(ctx.config_of(member), member.remote, timeout)
     if forge.project and (project := _project(ctx, member)):
-        forge.project = Project(forge.project.host, project.path)
+        forge.project = ForgeProject(forge.project.host, project.path)
     return forge
 
 
-def _project(ctx: Context, member: Member) -> Project | None:
+def _project(ctx: Context, member: Member) -> ForgeProject | None:
     """That of the member's remote, unless gh was told of a parent project that is no remote."""
     config = ctx.config_of(member)
     project = project_of(config, member.remote)
@@ -205,7 +205,7 @@ def _base_branch(member: Member) -> str:
     return refs.branch_of(base_ref, member.remote)
 
 
-def fork_of(ctx: Context, member: Member) -> Project | None:
+def fork_of(ctx: Context, member: Member) -> ForgeProject | None:
     """The project that we push to, if it is not the one that takes the pull request."""
     pushed_to = project_of(ctx.config_of(member), member.push_remote)
     project = _project(ctx, member)
@@ -214,7 +214,7 @@ def fork_of(ctx: Context, member: Member) -> Project | None:
     return None
 
 
-def _comes_from(pull: Pull, fork: Project | None) -> bool:
+def _comes_from(pull: Pull, fork: ForgeProject | None) -> bool:
     if not fork:
         return not pull.fork
     return (pull.fork or "").lower() == fork.path.lower()

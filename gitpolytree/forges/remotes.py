@@ -2,7 +2,7 @@
 
 from gitpolytree.config.settings import Config
 from gitpolytree.forges import ssh_hosts
-from gitpolytree.forges.base import DEFAULT_TIMEOUT, Forge, Project, parse_url
+from gitpolytree.forges.base import DEFAULT_TIMEOUT, Forge, ForgeProject, parse_url
 from gitpolytree.forges.github import GitHub
 from gitpolytree.forges.gitlab import GitLab
 from gitpolytree.git import config as git_config
@@ -20,7 +20,7 @@ def url_of(config: Config, remote: str | None) -> str:
     return written
 
 
-def project_of(config: Config, remote: str | None) -> Project | None:
+def project_of(config: Config, remote: str | None) -> ForgeProject | None:
     return parse_url(url_of(config, remote))
 
 

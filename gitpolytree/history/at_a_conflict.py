@@ -3,7 +3,7 @@
 from gitpolytree import text
 from gitpolytree.errors import RefusedError
 from gitpolytree.git import commits, reflog, refs
-from gitpolytree.history.stopped_sync import Action, Move
+from gitpolytree.history.stopped_sync import Move, SyncAction
 from gitpolytree.sets.member_state import MemberState
 from gitpolytree.sets.model import Record
 
@@ -17,14 +17,14 @@ def was_quit(state: MemberState, move: Move) -> bool:
     at = state.changes.head
     if not move.is_due or not move.met_conflict or state.operation or not at:
         return False
-    if move.action is Action.MERGE:
+    if move.action is SyncAction.MERGE:
         return not state.drifted and at == move.before and bool(state.changes.conflicted)
-    is_detached = move.action is Action.REBASE and not state.branch
+    is_detached = move.action is SyncAction.REBASE and not state.branch
     return is_detached and commits.is_ancestor(state.member.git, move.onto, at)
 
 
 def has_left_the_base(state: MemberState, move: Move) -> bool:
-    if move.action is not Action.REBASE or not is_stopped_in(state, move):
+    if move.action is not SyncAction.REBASE or not is_stopped_in(state, move):
         return False
     return not commits.is_ancestor(state.member.git, move.onto, state.changes.head or move.onto)
 

@@ -18,28 +18,28 @@ from gitpolytree.git import (
 )
 from gitpolytree.git.handle import Git
 from gitpolytree.git.trees import Change
-from gitpolytree.history.stopped_sync import Action, Move
+from gitpolytree.history.stopped_sync import Move, SyncAction
 from gitpolytree.sets.model import Member
 
 
 def _changes_of_the_base(member: Member, move: Move) -> dict[str, Change]:
     """A rebase first checks the base out. A merge writes only what the base has changed."""
-    old = move.start if move.action is Action.MERGE else move.before
+    old = move.start if move.action is SyncAction.MERGE else move.before
     return trees.changes(member.git, old, move.onto)
 
 
 def _paths_of_own_commits(member: Member, move: Move) -> set[str]:
-    if move.action is Action.CHECKOUT or move.start == move.before:
+    if move.action is SyncAction.CHECKOUT or move.start == move.before:
         return set()
     steps = [(move.start, move.before)]
-    if move.action is Action.REBASE:
+    if move.action is SyncAction.REBASE:
         own = commits.between(member.git, [move.before], [move.start, move.onto])
         steps = [(commit.parents[0], commit.id) for commit in own if len(commit.parents) == 1]
 
     every_step = [(move.start, move.onto), *steps]
     changes = trees.changes_of_each(member.git, every_step)
     paths = set()
-    if move.action is Action.REBASE:
+    if move.action is SyncAction.REBASE:
         paths = {path for each in changes[1:] for path in each}
     # If one side has renamed a folder, git moves the other side's new files along with it.
     if _any_folder_goes(member.git, [new for _, new in every_step], changes):
@@ -71,7 +71,7 @@ def refuse_for_move(member: Member, move: Move) -> None:
     if not endangered:
         return
     hint = "move them away first"
-    as_merge = move._replace(action=Action.MERGE)
+    as_merge = move._replace(action=SyncAction.MERGE)
     if not move.is_pull and not _endangered(member.git, paths_on_the_way(member, as_merge)):
         hint += "\nor, as only the branch's earlier commits had them, use: git poly sync --merge"
     raise _refusal(endangered, hint)

@@ -21,7 +21,7 @@ from gitpolytree.sets.model import Member, Origin, Record
 _REPLACEMENT = re.compile(r"Take \S+ in place of the commits up to [0-9a-f]{7}")
 
 
-class Fork(NamedTuple):
+class Divergence(NamedTuple):
     """How a tip stands to another branch, judged by commits alone."""
 
     start: str | None  # None if they have no history in common
@@ -75,7 +75,7 @@ def _compare(member: Member, tip: str, known: dict[str, str], seen: dict[str, st
     earlier = branch_log.former_tips(git, member.base)
     if member.base in seen:
         earlier.append(seen[member.base])
-    fork = _fork_from_base(member, tip, work.base, earlier)
+    fork = _divergence_from_base(member, tip, work.base, earlier)
     work = work._replace(
         start=fork.start,
         commits=fork.own,
@@ -105,7 +105,7 @@ def _compare(member: Member, tip: str, known: dict[str, str], seen: dict[str, st
     return work._replace(merged_form=form) if form else judged
 
 
-def find_fork(git: Git, tip: str, other: str, once_in_other: Collection[str]) -> Fork:
+def find_divergence(git: Git, tip: str, other: str, once_in_other: Collection[str]) -> Divergence:
     only_ours, only_theirs = commits.both_sides(git, tip, other)
     still_in_other = {other, *(commit.id for commit in only_theirs), *_parents(only_ours)}
     own = only_ours
@@ -124,7 +124,7 @@ def find_fork(git: Git, tip: str, other: str, once_in_other: Collection[str]) ->
             dropped = []
         else:
             start = dropped[-1].id
-    return Fork(start, own, dropped, behind=len(only_theirs))
+    return Divergence(start, own, dropped, behind=len(only_theirs))
 
 
 def replacement_message(ref: str, old: str) -> str:
@@ -155,15 +155,15 @@ def _newest_start(git: Git, candidates: set[str], dropped: Sequence[Commit]) -> 
     return next(iter(still_in_base or newest), None)
 
 
-def _fork_from_base(member: Member, tip: str, base: str, earlier: list[str]) -> Fork:
+def _divergence_from_base(member: Member, tip: str, base: str, earlier: list[str]) -> Divergence:
     git = member.clone_git
     recorded = [member.base_commit] if member.base_commit else []
-    fork = find_fork(git, tip, base, [*recorded, *earlier])
+    fork = find_divergence(git, tip, base, [*recorded, *earlier])
     if fork.dropped and not set(branch_log.made_here(member)).isdisjoint(
         c.id for c in fork.dropped
     ):
         # Our commits reached the base and were taken out again. They are still our work.
-        return find_fork(git, tip, base, recorded)
+        return find_divergence(git, tip, base, recorded)
     copies = rewritten_here.copies_of_dropped(member, fork.own, base, [*recorded, *earlier])
     if not copies:
         return fork

@@ -9,7 +9,7 @@ from gitpolytree.git.commits import Commit
 from gitpolytree.history import branch_log, choices, in_the_way, merged, own_work, pushed_branch
 from gitpolytree.history.own_work_types import OwnWork, Progress
 from gitpolytree.history.pushed_branch import PushedBranch, Relation
-from gitpolytree.history.stopped_sync import Action, FollowUp, Move
+from gitpolytree.history.stopped_sync import FollowUp, Move, SyncAction
 from gitpolytree.sets import member_state
 from gitpolytree.sets.member_state import MemberState
 from gitpolytree.sets.model import Member, Record
@@ -36,7 +36,7 @@ def _no_move(member: Member, tip: str, onto: str, onto_ref: str) -> Move:
     return Move(
         name=member.name,
         branch=member.branch,
-        action=Action.CURRENT,
+        action=SyncAction.CURRENT,
         before=tip,
         start=tip,
         onto=onto,
@@ -46,7 +46,7 @@ def _no_move(member: Member, tip: str, onto: str, onto_ref: str) -> Move:
     )
 
 
-def _checked(member: Member, move: Move, action: Action, remarks: Sequence[str] = ()) -> Move:
+def _checked(member: Member, move: Move, action: SyncAction, remarks: Sequence[str] = ()) -> Move:
     move = move._replace(action=action, remarks=tuple(remarks))
     in_the_way.refuse_for_move(member, move)
     return move
@@ -91,14 +91,14 @@ def plan_sync(
     if work.is_up_to_date:
         return move
     if work.progress is Progress.MERGED and work.commits:
-        return move._replace(action=Action.MERGED)
+        return move._replace(action=SyncAction.MERGED)
 
     move = move._replace(start=own_work.require_start(record, member, work))
     if member.reference:
         if work.commits:
             hint = f"keep them first: {text.git_command(member.path, 'branch', 'NAME')}"
             raise RefusedError("the reference has commits of its own", hint)
-        return _checked(member, move, Action.CHECKOUT)
+        return _checked(member, move, SyncAction.CHECKOUT)
 
     base_name = refs.short(move.onto_ref)
     purged = own_work.purged(member, work)
@@ -110,7 +110,7 @@ def plan_sync(
             purged,
         )
         remarks += _named(f"already in {base_name}", work.landed)
-        return _checked(member, move, Action.REBASE, remarks)
+        return _checked(member, move, SyncAction.REBASE, remarks)
 
     remarks = [f"merged and not rebased, because {reason}"] if reason else []
     remarks += _named(
@@ -118,7 +118,7 @@ def plan_sync(
         "but they stay in the branch's history",
         purged,
     )
-    return _checked(member, move, Action.MERGE, remarks)
+    return _checked(member, move, SyncAction.MERGE, remarks)
 
 
 def _against_new_base(record: Record, member: Member, work: OwnWork, base: Base) -> OwnWork:
@@ -179,11 +179,11 @@ def plan_pull(record: Record, state: MemberState) -> Move:
     if pushed.relation is Relation.REWRITTEN_ON_BOTH_SIDES:
         return _in_place_of_our_copies(record, member, move, pushed)
     if pushed.relation is Relation.COMMITS_DROPPED and not pushed.ahead:
-        return _checked(member, move, Action.MERGE)
+        return _checked(member, move, SyncAction.MERGE)
     if pushed.relation is not Relation.REMOTE_IS_NEWER:
         return move
 
-    fork = fork_from_pushed(member, tip, theirs)
+    fork = divergence_from_pushed(member, tip, theirs)
     if not fork.start:
         message = f"it has no history in common with {refs.short(ref)}"
         raise RefusedError(message, "give this branch another name: git poly rename NEW")
@@ -191,8 +191,8 @@ def plan_pull(record: Record, state: MemberState) -> Move:
     remarks = _named(f"left out, as {refs.short(ref)} does not have them now", fork.dropped)
     has_merged = any(commit.is_merge for commit in fork.own)
     if has_merged or _has_commits_of(member, fork.own, member.base):
-        return _checked(member, move, Action.MERGE, remarks)
-    return _checked(member, move, Action.REBASE, remarks)
+        return _checked(member, move, SyncAction.MERGE, remarks)
+    return _checked(member, move, SyncAction.REBASE, remarks)
 
 
 def _in_place_of_our_copies(
@@ -204,18 +204,18 @@ def _in_place_of_our_copies(
         message = f"the same commits were rewritten here and on {name}"
         raise RefusedError(message, choices.after_both_rewrote(record, member, pushed))
     remarks = _named(f"left out, as {name} does not have them now", withdrawn.commits)
-    return _checked(member, move._replace(start=withdrawn.last_copy), Action.REBASE, remarks)
+    return _checked(member, move._replace(start=withdrawn.last_copy), SyncAction.REBASE, remarks)
 
 
-def fork_from_pushed(member: Member, tip: str, theirs: str) -> own_work.Fork:
+def divergence_from_pushed(member: Member, tip: str, theirs: str) -> own_work.Divergence:
     earlier = branch_log.former_tips(member.clone_git, member.tracking_ref or "")
-    return own_work.find_fork(member.clone_git, tip, theirs, earlier)
+    return own_work.find_divergence(member.clone_git, tip, theirs, earlier)
 
 
 def pull_keeps_everything(member: Member, tip: str, theirs: str, pushed: PushedBranch) -> bool:
     """False if someone has forced the remote's branch, and dropped commits that we still have."""
     git = member.clone_git
-    dropped = pushed.withdrawn.commits or fork_from_pushed(member, tip, theirs).dropped
+    dropped = pushed.withdrawn.commits or divergence_from_pushed(member, tip, theirs).dropped
     if not dropped:
         return True
     if pushed_branch.have_new_forms(dropped, commits.between(git, [theirs], [tip, dropped[-1].id])):

@@ -9,16 +9,16 @@ from gitpolytree import text
 from gitpolytree.git import commits, index, merging, reflog, refs, status, trees
 from gitpolytree.git.commits import Commit
 from gitpolytree.history.right_to_force import Rewrite
-from gitpolytree.history.stopped_sync import Action, Move
+from gitpolytree.history.stopped_sync import Move, SyncAction
 from gitpolytree.sets.model import Member
 
 _FINISHED = {
-    Action.REBASE: re.compile(r".*\(finish\): "),
-    Action.MERGE: re.compile(r"merge |commit \(merge\)"),
+    SyncAction.REBASE: re.compile(r".*\(finish\): "),
+    SyncAction.MERGE: re.compile(r"merge |commit \(merge\)"),
 }
 
 
-class Verdict(NamedTuple):
+class Proof(NamedTuple):
     flaw: str | None = None  # what is wrong with the result
     remarks: Sequence[str] = ()
 
@@ -45,13 +45,13 @@ def find_result(member: Member, move: Move) -> Rewrite | None:
     return None
 
 
-def judge(member: Member, move: Move, result: Rewrite) -> Verdict:
-    verdict = Verdict()
-    if move.action is Action.REBASE:
+def judge(member: Member, move: Move, result: Rewrite) -> Proof:
+    verdict = Proof()
+    if move.action is SyncAction.REBASE:
         verdict = _account_for_commits(member, move, result)
-    elif move.action is Action.MERGE and not commits.is_ancestor(member.git, *result):
-        verdict = Verdict("the merge lacks the branch's own commits")
-    if verdict.flaw or move.met_conflict or move.action is Action.CHECKOUT:
+    elif move.action is SyncAction.MERGE and not commits.is_ancestor(member.git, *result):
+        verdict = Proof("the merge lacks the branch's own commits")
+    if verdict.flaw or move.met_conflict or move.action is SyncAction.CHECKOUT:
         return verdict
 
     expected = merging.trial(
@@ -64,7 +64,7 @@ def judge(member: Member, move: Move, result: Rewrite) -> Verdict:
     )
     if expected.differences:
         paths = text.listing(expected.differences, 3)
-        return Verdict(f"the result is not the three-way merge in {paths}")
+        return Proof(f"the result is not the three-way merge in {paths}")
     return verdict
 
 
@@ -75,7 +75,7 @@ def _replayed(member: Member, move: Move, before: str) -> list[Commit]:
 
 def commits_made_meanwhile(member: Member, move: Move, before: str, head: str) -> list[Commit]:
     """The commits on top of the new base that are not copies of the member's own."""
-    if move.action is not Action.REBASE:
+    if move.action is not SyncAction.REBASE:
         return []
     copies = [commit.identity for commit in _replayed(member, move, before)]
     others = []
@@ -87,7 +87,7 @@ def commits_made_meanwhile(member: Member, move: Move, before: str, head: str) -
     return others
 
 
-def _account_for_commits(member: Member, move: Move, result: Rewrite) -> Verdict:
+def _account_for_commits(member: Member, move: Move, result: Rewrite) -> Proof:
     """Each commit has a copy, or adds nothing, or met a conflict that the user settled."""
     old = _replayed(member, move, result.before)
     new = commits.between(member.git, [result.after], [move.onto])
@@ -108,9 +108,9 @@ def _account_for_commits(member: Member, move: Move, result: Rewrite) -> Verdict
             places.append(each.id)
         fate = _fate_of_missing(member, move, commit, places)
         if not fate:
-            return Verdict(f"the commit {commit} was lost")
+            return Proof(f"the commit {commit} was lost")
         remarks.append(f"{commit} {fate}")
-    return Verdict(remarks=remarks)
+    return Proof(remarks=remarks)
 
 
 def _fate_of_missing(member: Member, move: Move, commit: Commit, places: list[str]) -> str | None:

@@ -12,7 +12,7 @@ from gitpolytree.history import (
     stopped_sync,
     syncing,
 )
-from gitpolytree.history.stopped_sync import Action, Move, member_of
+from gitpolytree.history.stopped_sync import Move, SyncAction, member_of
 from gitpolytree.history.syncing import SyncResult
 from gitpolytree.sets import member_state
 from gitpolytree.sets.checkpoints import log, saving
@@ -141,7 +141,7 @@ def _prepare(record: Record, move: Move) -> Move:
     state = planning.ready_state(record, member)
     if move.is_pull:
         return planning.plan_pull(record, state)._replace(then=move.then)
-    merge = move.action is Action.MERGE or move.failed_proof
+    merge = move.action is SyncAction.MERGE or move.failed_proof
     base = Base(move.onto_ref, move.onto)
     again = planning.plan_sync(record, state, merge=merge, new_base=base)
     return again._replace(pulled_from=move.pulled_from) if again.before == move.before else again

@@ -12,7 +12,7 @@ from gitpolytree.sets.model import Member, Record
 from gitpolytree.sets.stored import Fields, Json
 
 
-class Action(StrEnum):
+class SyncAction(StrEnum):
     REBASE = "rebase"
     MERGE = "merge"
     CHECKOUT = "checkout"  # of a reference
@@ -33,7 +33,7 @@ class Move(NamedTuple):
 
     name: str
     branch: str | None
-    action: Action
+    action: SyncAction
     before: str
     start: str  # the commits after this one are the member's own
     onto: str
@@ -50,7 +50,7 @@ class Move(NamedTuple):
 
     @property
     def changes_something(self) -> bool:
-        return self.action not in (Action.CURRENT, Action.MERGED)
+        return self.action not in (SyncAction.CURRENT, SyncAction.MERGED)
 
     def has_stopped_in(self, operation: Operation | None) -> bool:
         """Whether the worktree's unfinished operation is the one that this move began."""
@@ -102,7 +102,7 @@ def _load(fields: Fields, member: Member) -> Move:
     move = Move(
         name=member.name,
         branch=fields.optional("branch", str),
-        action=fields.choice("how", Action),
+        action=fields.choice("how", SyncAction),
         before=fields.get("before", str),
         start=fields.optional("start", str) or "",
         onto=fields.get("onto", str),

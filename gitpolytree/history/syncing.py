@@ -23,7 +23,7 @@ from gitpolytree.history import (
 from gitpolytree.history.endings import Ending, Settled
 from gitpolytree.history.returning import Return
 from gitpolytree.history.right_to_force import Rewrite
-from gitpolytree.history.stopped_sync import Action, Move, member_of
+from gitpolytree.history.stopped_sync import Move, SyncAction, member_of
 from gitpolytree.launch import sandbox_hooks
 from gitpolytree.process import Completed
 from gitpolytree.sets import describe, journal, readonly
@@ -125,10 +125,10 @@ def _run_git(ctx: Context, git: Git, member: Member, move: Move) -> Completed:
         return rebase.resume(git, operation)
     if proof.find_result(member, move):  # the user has finished it with plain git
         return Completed(0, b"", "")
-    if move.action is Action.CHECKOUT:
+    if move.action is SyncAction.CHECKOUT:
         with readonly.lifted(member):
             return rebase.check_out_detached(git, move.onto)
-    if move.action is Action.REBASE:
+    if move.action is SyncAction.REBASE:
         return rebase.rebase(git, start=move.start, onto=move.onto)
 
     commit = move.onto
@@ -202,7 +202,7 @@ def _settle(member: Member, move: Move, outcome: Completed | None) -> Settled:
     return Settled(member, failed, Ending.PUT_BACK, back_to=back_to, flaw=verdict.flaw)
 
 
-def done(move: Move, result: Rewrite, verdict: proof.Verdict) -> Move:
+def done(move: Move, result: Rewrite, verdict: proof.Proof) -> Move:
     remarks = (*move.remarks, *verdict.remarks)
     return move._replace(before=result.before, after=result.after, remarks=remarks)
 
@@ -232,9 +232,9 @@ def save_progress(
     """Store the moves, and for the `changed` ones that are done, the new base and the rewrite."""
     for move in changed.values():
         member = member_of(record, move)
-        if move.after and move.action is Action.REBASE and move.before != move.start:
+        if move.after and move.action is SyncAction.REBASE and move.before != move.start:
             right_to_force.grant(record, member, Rewrite(move.before, move.after))
-        if not move.is_pull and (move.after or move.action is Action.CURRENT):
+        if not move.is_pull and (move.after or move.action is SyncAction.CURRENT):
             record = record.with_members(member._replace(base=move.onto_ref, base_commit=move.onto))
     ctx.store.save(record)
     stopped_sync.save(record, moves)

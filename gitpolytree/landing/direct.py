@@ -9,14 +9,14 @@ from gitpolytree.git import commits, fast_forward, hooks, push, refs, remote, tr
 from gitpolytree.git.push import Destination, Flag
 from gitpolytree.history import merged, publishing
 from gitpolytree.landing import in_clone, proof
-from gitpolytree.landing.steps import Action, Step, sync_command
+from gitpolytree.landing.steps import LandingAction, Step, sync_command
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Record
 
 
 def check(ctx: Context, record: Record, steps: Sequence[Step], *, squash: bool) -> list[Step]:
     """The steps as they will be taken. Raises unless each base can move, and may have the work."""
-    action = Action.SQUASH if squash else Action.FAST_FORWARD
+    action = LandingAction.SQUASH if squash else LandingAction.FAST_FORWARD
     steps = [step._replace(action=action) for step in steps]
     steps = parallel.run_all(lambda step: _check_here(ctx, record, step), steps, ctx.jobs)
 
@@ -64,7 +64,9 @@ def _warn_of_an_old_pushed_branch(ctx: Context, record: Record, step: Step) -> N
     git, work = step.member.clone_git, step.work
     if not work.pushed_tip or work.pushed_tip == work.tip:
         return
-    if step.action is Action.FAST_FORWARD and merged.holds_all_of(git, work.pushed_tip, work.tip):
+    if step.action is LandingAction.FAST_FORWARD and merged.holds_all_of(
+        git, work.pushed_tip, work.tip
+    ):
         return
     ctx.warn_once(
         f"{step.name}: {refs.short(step.member.tracking_ref or '')} is older than what lands, so "
@@ -106,7 +108,7 @@ def _check_here(ctx: Context, record: Record, step: Step) -> Step:
     if work.dropped or not commits.is_ancestor(git, work.start or work.base, onto):
         message = f"it builds on commits that {refs.short(step.target)} does not have"
         raise RefusedError(message, f"take them out first: {sync_command(record, step)}")
-    if step.action is Action.SQUASH and not trees.changes(git, onto, work.tip):
+    if step.action is LandingAction.SQUASH and not trees.changes(git, onto, work.tip):
         raise RefusedError("together, its commits change nothing", "leave out --squash")
 
     step = step._replace(work=work._replace(base=onto))
@@ -116,7 +118,7 @@ def _check_here(ctx: Context, record: Record, step: Step) -> Step:
 
 
 def land(ctx: Context, record: Record, step: Step) -> None:
-    commit = _squashed(ctx, step) if step.action is Action.SQUASH else step.work.tip
+    commit = _squashed(ctx, step) if step.action is LandingAction.SQUASH else step.work.tip
     destination = _destination(step)
     if not destination:
         in_clone.land(step, commit)

@@ -9,7 +9,7 @@ from gitpolytree.forges import links, pull_requests, remotes
 from gitpolytree.forges.base import Checks, Mergeability, Method, Pull, PullState, Readiness
 from gitpolytree.git import commits, merging, refs
 from gitpolytree.landing import proof
-from gitpolytree.landing.steps import Action, Step, sync_command
+from gitpolytree.landing.steps import LandingAction, Step, sync_command
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Record
 
@@ -23,11 +23,11 @@ def check(ctx: Context, record: Record, steps: Sequence[Step], method: Method | 
     def check_one(step: Step) -> Step:
         pull = _find_pull(ctx, record, step)
         if _has_landed(step, pull):
-            return step._replace(action=Action.MERGED, pull=pull)
+            return step._replace(action=LandingAction.MERGED, pull=pull)
         _require_open(record, step, pull)
         readiness = _settled_readiness(ctx, step, pull)
         _require_ready(record, step, readiness)
-        return step._replace(action=Action(_choose(readiness, method)), pull=readiness.pull)
+        return step._replace(action=LandingAction(_choose(readiness, method)), pull=readiness.pull)
 
     return parallel.run_all(check_one, steps, pull_requests.FORGE_JOBS)
 

@@ -9,7 +9,7 @@ from gitpolytree.history import own_work, planning, pushed_branch
 from gitpolytree.history.own_work_types import OwnWork, Progress
 from gitpolytree.history.pushed_branch import Relation
 from gitpolytree.landing import targets
-from gitpolytree.landing.steps import Action, Step
+from gitpolytree.landing.steps import LandingAction, Step
 from gitpolytree.landing.targets import Parent
 from gitpolytree.provision.wiring import pins
 from gitpolytree.sets import member_state
@@ -17,9 +17,9 @@ from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Member, Record
 
 _ACTIONS = {
-    Progress.OPEN: Action.MERGE,  # until the way of landing has chosen
-    Progress.MERGED: Action.MERGED,
-    Progress.UNTOUCHED: Action.UNTOUCHED,
+    Progress.OPEN: LandingAction.MERGE,  # until the way of landing has chosen
+    Progress.MERGED: LandingAction.MERGED,
+    Progress.UNTOUCHED: LandingAction.UNTOUCHED,
 }
 
 
@@ -47,7 +47,9 @@ def _stop_at_old_pins(record: Record, steps: Sequence[Step]) -> list[Step]:
             continue
         sentences = [pin.sentence for pin in old_pins[step.name]]
         has_stopped = has_stopped or bool(sentences)
-        planned.append(step._replace(action=Action.WAIT, pins=sentences) if has_stopped else step)
+        planned.append(
+            step._replace(action=LandingAction.WAIT, pins=sentences) if has_stopped else step
+        )
     return planned
 
 

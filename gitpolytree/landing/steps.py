@@ -11,7 +11,7 @@ from gitpolytree.history.own_work_types import OwnWork
 from gitpolytree.sets.model import Member, Record
 
 
-class Action(StrEnum):
+class LandingAction(StrEnum):
     MERGE = "merge"
     SQUASH = "squash"
     REBASE = "rebase"
@@ -23,7 +23,7 @@ class Action(StrEnum):
 
 class Step(NamedTuple):
     member: Member  # with the base that it has once the sets that it is stacked on have landed
-    action: Action
+    action: LandingAction
     work: OwnWork
     target: str  # the full ref of the branch that it lands in
     pull: Pull | None = None
@@ -37,7 +37,11 @@ class Step(NamedTuple):
 
     @property
     def is_due(self) -> bool:
-        return self.action not in (Action.WAIT, Action.MERGED, Action.UNTOUCHED)
+        return self.action not in (
+            LandingAction.WAIT,
+            LandingAction.MERGED,
+            LandingAction.UNTOUCHED,
+        )
 
     @property
     def target_branch(self) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gitpolytree import text
 from gitpolytree.agents import instructions, sibling_code
-from gitpolytree.agents.base import Agent, Hooks, Server
+from gitpolytree.agents.base import Agent, Hooks, McpServer
 from gitpolytree.agents.instructions import Instructions
 from gitpolytree.agents.sibling_code import ServerSpecs
 from gitpolytree.errors import UsageError
@@ -18,11 +18,11 @@ from gitpolytree.sets.trust import Trust
 class Offer(NamedTuple):
     member: Member
     instructions: Instructions
-    servers: list[Server]
+    servers: list[McpServer]
     hooks: Hooks
     withheld: list[str]  # what stays off and why, in words
 
-    def summary(self, skipped_servers: Sequence[Server]) -> str:
+    def summary(self, skipped_servers: Sequence[McpServer]) -> str:
         loaded = list(self.instructions.loaded)
         loaded += [f"{name} (in the brief)" for name in self.instructions.quoted]
         if self.hooks:
@@ -69,7 +69,7 @@ def gather(
             while unique_name in server_names:
                 unique_name += "-2"
             server_names.add(unique_name)
-            servers.append(Server(unique_name, member, spec))
+            servers.append(McpServer(unique_name, member, spec))
         found = instructions.of_sibling(member, agent)
         offers.append(Offer(member, found, servers, code.hooks, code.withheld))
     return offers

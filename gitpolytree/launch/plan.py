@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gitpolytree import files, text
 from gitpolytree.agents import brief, command_line, hooks, own_tools, registry
-from gitpolytree.agents.base import Agent, AgentInput, Server
+from gitpolytree.agents.base import Agent, AgentInput, McpServer
 from gitpolytree.config.keys import Network, Sandbox
 from gitpolytree.errors import NotFoundError, RefusedError, UsageError
 from gitpolytree.git import layout
@@ -93,7 +93,7 @@ def make(
 
     offered = offers.gather(ctx, members, host, agent, trust)
     instructions = {offer.member.name: offer.instructions for offer in offered}
-    servers: list[Server] = []
+    servers: list[McpServer] = []
     for offer in offered:
         servers += offer.servers
     tools = None if sandboxed else own_tools.server(ctx.config, agent, record, host)

@@ -98,5 +98,5 @@ def check(ctx: Context, record: Record, kind: Sandbox) -> None:
     checked_network(ctx, record, kind)
 
 
-def checked_network(ctx: Context, record: Record, kind: Sandbox) -> network.Plan:
+def checked_network(ctx: Context, record: Record, kind: Sandbox) -> network.NetworkPlan:
     return network.check(kind, network_for(ctx, record), ctx.config.all("allowHost"))

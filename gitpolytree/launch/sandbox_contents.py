@@ -19,7 +19,7 @@ from gitpolytree.sandboxes import (
     registries,
 )
 from gitpolytree.sandboxes.agent_settings import Copy
-from gitpolytree.sandboxes.base import Cache, Contents, Mount
+from gitpolytree.sandboxes.base import Cache, Mount, SandboxContents
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Health, Member, Record
 from gitpolytree.sets.sandbox_state import SandboxPaths
@@ -48,7 +48,9 @@ def healthy_members(record: Record) -> list[Member]:
     return [member for member in record.members if member.health() is Health.OK]
 
 
-def prepare(ctx: Context, record: Record, plan: network.Plan, agent: Agent | None) -> Contents:
+def prepare(
+    ctx: Context, record: Record, plan: network.NetworkPlan, agent: Agent | None
+) -> SandboxContents:
     kind = plan.kind
     members = healthy_members(record)
     clones = []
@@ -81,7 +83,7 @@ def prepare(ctx: Context, record: Record, plan: network.Plan, agent: Agent | Non
         programs = _programs(agent, off_limits)
         env |= host_tools.toolchain_variables()
 
-    return Contents(
+    return SandboxContents(
         label=label(record),
         home=paths.sandbox_home,
         mounts=mounts,
@@ -94,7 +96,9 @@ def prepare(ctx: Context, record: Record, plan: network.Plan, agent: Agent | Non
     )
 
 
-def _warn_of_closed_ports(ctx: Context, plan: network.Plan, settings: dict[str, str]) -> None:
+def _warn_of_closed_ports(
+    ctx: Context, plan: network.NetworkPlan, settings: dict[str, str]
+) -> None:
     """`settings` holds the values of variables, and the content of files."""
     lines = "\n".join(f"{name}={value}" for name, value in settings.items())
     for port in network.closed_ports_named_in(lines, plan):
@@ -105,7 +109,7 @@ def _warn_of_closed_ports(ctx: Context, plan: network.Plan, settings: dict[str, 
 
 
 def _bring_agent_settings(
-    ctx: Context, record: Record, plan: network.Plan, agent: Agent
+    ctx: Context, record: Record, plan: network.NetworkPlan, agent: Agent
 ) -> list[str]:
     """Returns the paths that the agent has to be able to read."""
     folder = record.paths.sandbox_home

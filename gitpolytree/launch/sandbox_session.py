@@ -17,7 +17,7 @@ from gitpolytree.launch import sandbox_choice, sandbox_contents, sandbox_watch
 from gitpolytree.launch.collect import bring_back_commits
 from gitpolytree.process import Launch
 from gitpolytree.sandboxes import agent_settings, member_mounts, network, proxy
-from gitpolytree.sandboxes.base import Backend, Contents, Mount
+from gitpolytree.sandboxes.base import Backend, Mount, SandboxContents
 from gitpolytree.sandboxes.container import Container
 from gitpolytree.sandboxes.reports import Channel
 from gitpolytree.sets import ports, sandbox_state
@@ -48,7 +48,7 @@ _WITH_FOLDER_ON_PATH = 'PATH=$0:$PATH; exec "$@"'
 
 class _Started(NamedTuple):
     backend: Backend
-    contents: Contents
+    contents: SandboxContents
 
 
 class SandboxSession:

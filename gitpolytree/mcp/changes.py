@@ -16,7 +16,7 @@ from gitpolytree import process
 Value = TypeVar("Value")
 
 
-class Changes(Generic[Value]):
+class ChangeQueue(Generic[Value]):
     def __init__(self) -> None:
         self._waiting: queue.SimpleQueue[tuple[Callable[[], Value], Future[Value]] | None]
         self._waiting = queue.SimpleQueue()

@@ -15,9 +15,9 @@ from gitpolytree import __version__
 from gitpolytree.errors import EXPECTED, UsageError, explain, suggest
 from gitpolytree.events import Events
 from gitpolytree.mcp import paging, schemas
-from gitpolytree.mcp.changes import Changes
+from gitpolytree.mcp.changes import ChangeQueue
 from gitpolytree.mcp.scope import Scope
-from gitpolytree.mcp.tools import TOOLS, Answer, Call, Effect
+from gitpolytree.mcp.tools import TOOLS, Effect, Reply, ToolCall
 from gitpolytree.sets import describe
 from gitpolytree.sets.context import Context
 
@@ -56,7 +56,7 @@ def serve(cwd: str, jobs: int | None) -> None:
 class _Service:
     def __init__(self, scope: Scope, jobs: int | None) -> None:
         self.scope = scope
-        self.changes: Changes[types.CallToolResult] = Changes()
+        self.changes: ChangeQueue[types.CallToolResult] = ChangeQueue()
         self._jobs = jobs
 
     async def talk(self) -> None:
@@ -100,9 +100,9 @@ class _Service:
             checked = schemas.checked(name, arguments)
             ctx = Context(self.scope.folder, notes, self._jobs)
             self.scope.settle(ctx)
-            answer = TOOLS[name].function(Call(ctx, self.scope), **checked)
+            answer = TOOLS[name].function(ToolCall(ctx, self.scope), **checked)
         except EXPECTED as error:
-            answer = Answer({}, explain(error))
+            answer = Reply({}, explain(error))
 
         envelope = describe.envelope(answer.data | {"notes": notes.lines}, answer.failure)
         page = paging.fit(envelope, answer.offset)

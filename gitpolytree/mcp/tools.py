@@ -24,7 +24,7 @@ from gitpolytree.sets.context import Context
 from gitpolytree.sets.stored import Json
 
 
-class Call(NamedTuple):
+class ToolCall(NamedTuple):
     ctx: Context
     scope: Scope
 
@@ -32,34 +32,34 @@ class Call(NamedTuple):
         return self.scope.to_change(self.ctx, word)
 
 
-class Answer(NamedTuple):
+class Reply(NamedTuple):
     data: Json
     failure: PolyError | None = None  # with data, if the operation got part of the way
     offset: int = 0  # how many of its rows the client has had already
 
 
-def list_sets(call: Call, *, team: Team = None, offset: Offset = 0) -> Answer:
+def list_sets(call: ToolCall, *, team: Team = None, offset: Offset = 0) -> Reply:
     """List the sets, each with its state and its next step."""
     result = listing.run(call.ctx, listing.ListRequest(team, polling=True))
-    return Answer(listing.as_json(result), result.failure, offset)
+    return Reply(listing.as_json(result), result.failure, offset)
 
 
 def show_status(
-    call: Call,
+    call: ToolCall,
     *,
     set: SetName = None,
     fetch: Annotated[bool, Field(description="Fetch from the remotes first")] = False,
     pr: Annotated[bool, Field(description="Look up each member's pull request")] = False,
     offset: Offset = 0,
-) -> Answer:
+) -> Reply:
     """Each member's changes, ahead/behind, coming conflicts and, with pr, its pull request."""
     request = status.StatusRequest(call.scope.to_read(set), fetch=fetch, pull_requests=pr)
     result = status.run(call.ctx, request)
-    return Answer(status.as_json(result), result.failure, offset)
+    return Reply(status.as_json(result), result.failure, offset)
 
 
 def show_diff(
-    call: Call,
+    call: ToolCall,
     *,
     set: SetName = None,
     repo: Annotated[str | None, Field(description="Only this member")] = None,
@@ -67,7 +67,7 @@ def show_diff(
     stat: Annotated[bool, Field(description="Only list the changed files")] = False,
     committed: Annotated[bool, Field(description="Leave out what is not committed")] = False,
     offset: Offset = 0,
-) -> Answer:
+) -> Reply:
     """The whole feature as one patch. A long one comes in parts, with the small files first."""
     word = call.scope.to_read(set)
     if repo and path:
@@ -79,26 +79,28 @@ def show_diff(
         f"{each['name']} {len(each['files'])}" for each in data["sets"][0]["repos"] if each["files"]
     )
     if stat:
-        return Answer(data, offset=offset)
+        return Reply(data, offset=offset)
     with diff.patch(call.ctx, request) as pieces:
-        return Answer(data | paging.patch_page(pieces, offset))
+        return Reply(data | paging.patch_page(pieces, offset))
 
 
-def show_log(call: Call, *, set: SetName = None, repos: Members = (), offset: Offset = 0) -> Answer:
+def show_log(
+    call: ToolCall, *, set: SetName = None, repos: Members = (), offset: Offset = 0
+) -> Reply:
     """Each member's own commits, newest first, and whether each is pushed."""
     result = log.run(call.ctx, log.LogRequest(call.scope.to_read(set), repos))
-    return Answer(log.as_json(result), offset=offset)
+    return Reply(log.as_json(result), offset=offset)
 
 
-def show_checkpoints(call: Call, *, set: SetName = None, offset: Offset = 0) -> Answer:
+def show_checkpoints(call: ToolCall, *, set: SetName = None, offset: Offset = 0) -> Reply:
     """The states that undo can go back to, newest first, each with the command that followed it."""
     request = undo.UndoRequest(call.scope.to_read(set))
     data = undo.list_as_json(undo.list_checkpoints(call.ctx, request))
-    return Answer(paging.checkpoints_page(data, offset))
+    return Reply(paging.checkpoints_page(data, offset))
 
 
 def new_set(
-    call: Call,
+    call: ToolCall,
     *,
     name: Annotated[str | None, Field(description="Of the set and its branch")] = None,
     repos: Repos = (),
@@ -112,7 +114,7 @@ def new_set(
     fork: Annotated[
         bool, Field(description="As terminal, with a copy of this conversation")
     ] = False,
-) -> Answer:
+) -> Reply:
     """Make a set: a branch and worktree in each repo. By default no agent is started."""
     # An agent from the user's config may get the prompt as a bare word, and obey it as an option.
     if prompt and re.match(r"-\S", prompt):
@@ -131,27 +133,27 @@ def new_set(
     )
     result = new.run(call.ctx, request)
     call.scope.adopt(result.record)
-    return Answer(new.as_json(result), result.failure)
+    return Reply(new.as_json(result), result.failure)
 
 
 def add_repos(
-    call: Call,
+    call: ToolCall,
     *,
     repos: Repos,
     set: SetName = None,
     reference: Annotated[bool, Field(description="Add them read-only")] = False,
     existing: Existing = False,
-) -> Answer:
+) -> Reply:
     """Add repos to a set, writable or as read-only references."""
     name = call.own_set(set)
     call.scope.check_repos(call.ctx, repos, lookup.find(call.ctx, name))
     request = add.AddRequest(repos, name, reference=reference, existing=existing, may_upgrade=False)
     result = add.run(call.ctx, request)
-    return Answer(add.as_json(result), result.failure)
+    return Reply(add.as_json(result), result.failure)
 
 
 def commit_set(
-    call: Call,
+    call: ToolCall,
     *,
     message: Annotated[str | None, Field(description="Needed, unless amending")] = None,
     set: SetName = None,
@@ -159,17 +161,17 @@ def commit_set(
     all: Annotated[bool, Field(description="Stage every change first, new files too")] = False,
     amend: Annotated[bool, Field(description="Add to each member's last own commit")] = False,
     dry_run: DryRun = False,
-) -> Answer:
+) -> Reply:
     """Commit in every member that has something staged, with one message."""
     request = commit.CommitRequest(
         call.own_set(set), message, repos, all_files=all, amend=amend, dry_run=dry_run
     )
     result = commit.run(call.ctx, request)
-    return Answer(commit.as_json(result), result.failure)
+    return Reply(commit.as_json(result), result.failure)
 
 
 def sync_set(
-    call: Call,
+    call: ToolCall,
     *,
     set: SetName = None,
     action: Annotated[
@@ -177,22 +179,22 @@ def sync_set(
         Field(description="How to start, or what to do with a sync or pull that has stopped"),
     ] = "rebase",
     dry_run: DryRun = False,
-) -> Answer:
+) -> Reply:
     """Bring every member up to its base. After a conflict: resolve, git add, then continue."""
     step = SyncStep.START if action in ("rebase", "merge") else SyncStep(action)
     request = sync.SyncRequest(call.own_set(set), step, merge=action == "merge", dry_run=dry_run)
     result = sync.run(call.ctx, request)
-    return Answer(sync.as_json(result), result.failure)
+    return Reply(sync.as_json(result), result.failure)
 
 
-def pull_set(call: Call, *, set: SetName = None, dry_run: DryRun = False) -> Answer:
+def pull_set(call: ToolCall, *, set: SetName = None, dry_run: DryRun = False) -> Reply:
     """Take in what others have pushed to the set's branch. After a conflict, go on with sync."""
     result = pull.run(call.ctx, pull.PullBranchRequest(call.own_set(set), dry_run=dry_run))
-    return Answer(sync.as_json(result), result.failure)
+    return Reply(sync.as_json(result), result.failure)
 
 
 def push_set(
-    call: Call,
+    call: ToolCall,
     *,
     set: SetName = None,
     pr: Annotated[bool, Field(description="Open a pull request for each member")] = False,
@@ -201,7 +203,7 @@ def push_set(
     draft: Annotated[bool, Field(description="Open them as drafts")] = False,
     allow_dirty: Annotated[bool, Field(description="Push despite uncommitted work")] = False,
     dry_run: DryRun = False,
-) -> Answer:
+) -> Reply:
     """Push the members that have commits; with pr, open one linked pull request for each."""
     request = push.PushRequest(
         call.own_set(set),
@@ -213,43 +215,43 @@ def push_set(
         dry_run=dry_run,
     )
     result = push.run(call.ctx, request)
-    return Answer(push.as_json(result), result.failure)
+    return Reply(push.as_json(result), result.failure)
 
 
 def undo_set(
-    call: Call,
+    call: ToolCall,
     *,
     set: SetName = None,
     to: Annotated[
         str | None, Field(description="An id from checkpoints; by default, the last")
     ] = None,
     dry_run: DryRun = False,
-) -> Answer:
+) -> Reply:
     """Put every member's branch and files back to a checkpoint. This can be undone in turn."""
     request = undo.UndoRequest(call.own_set(set), to=to, dry_run=dry_run)
-    return Answer(undo.as_json(undo.run(call.ctx, request)))
+    return Reply(undo.as_json(undo.run(call.ctx, request)))
 
 
 def remove_set(
-    call: Call,
+    call: ToolCall,
     *,
     set: Annotated[str, Field(description="The set's whole name")],
     dry_run: DryRun = False,
-) -> Answer:
+) -> Reply:
     """Move a set to the trash. It is refused while the set has uncommitted work."""
     request = rm.RmRequest([call.scope.to_change(call.ctx, set, exact=True)], dry_run=dry_run)
     result = rm.run(call.ctx, request, approve=lambda removals: True)
-    return Answer(rm.as_json(result), result.failure)
+    return Reply(rm.as_json(result), result.failure)
 
 
 def restore_set(
-    call: Call,
+    call: ToolCall,
     *,
     set: Annotated[str | None, Field(description="By default, the last one removed")] = None,
-) -> Answer:
+) -> Reply:
     """Bring a removed set back from the trash, exactly as it was."""
     request = restore.RestoreRequest(call.scope.to_restore(call.ctx, set))
-    return Answer(restore.as_json(restore.run(call.ctx, request)))
+    return Reply(restore.as_json(restore.run(call.ctx, request)))
 
 
 class Effect(Enum):
@@ -259,7 +261,7 @@ class Effect(Enum):
 
 
 class Tool(NamedTuple):
-    function: Callable[..., Answer]
+    function: Callable[..., Reply]
     effect: Effect
     writes_remote: bool = False
 

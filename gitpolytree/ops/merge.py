@@ -18,7 +18,7 @@ from gitpolytree.forges.base import Method
 from gitpolytree.git import refs
 from gitpolytree.history import resuming
 from gitpolytree.landing import direct, on_forge, planning, targets
-from gitpolytree.landing.steps import Action, Step
+from gitpolytree.landing.steps import LandingAction, Step
 from gitpolytree.sets import describe
 from gitpolytree.sets.checkpoints import saving
 from gitpolytree.sets.context import Context
@@ -86,7 +86,9 @@ def _checked(ctx: Context, record: Record, steps: list[Step], request: MergeRequ
     due = [step for step in steps if step.is_due]
     if request.direct:
         if due:
-            direct.check_waiting(record, [step for step in steps if step.action is Action.WAIT])
+            direct.check_waiting(
+                record, [step for step in steps if step.action is LandingAction.WAIT]
+            )
         checked = direct.check(ctx, record, due, squash=request.squash)
     else:
         checked = on_forge.check(ctx, record, due, request.method)
@@ -130,8 +132,8 @@ def _old_pins(record: Record, steps: Sequence[Step], request: MergeRequest) -> P
 
 
 def _outcome(steps: Sequence[Step]) -> str:
-    with_work = [step for step in steps if step.action is not Action.UNTOUCHED]
-    done = [step.name for step in with_work if step.landed or step.action is Action.MERGED]
+    with_work = [step for step in steps if step.action is not LandingAction.UNTOUCHED]
+    done = [step.name for step in with_work if step.landed or step.action is LandingAction.MERGED]
     left = [step.name for step in with_work if step.name not in done]
     return f"Merged: {text.listing(done, 20) or 'none'}. Left: {text.listing(left, 20) or 'none'}."
 

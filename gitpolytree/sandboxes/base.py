@@ -45,7 +45,7 @@ class Cache(NamedTuple):
     shared: str  # `home`, or just the folder in it that holds packages and no credentials
 
 
-class Contents(NamedTuple):
+class SandboxContents(NamedTuple):
     label: str  # the same for every sandbox of one set
     home: str
     mounts: list[Mount]
@@ -71,5 +71,5 @@ class Backend(Protocol):
     def check(self) -> None:
         """Raise unless it can give its guarantees on this machine. Call it before `wrap`."""
 
-    def wrap(self, contents: Contents, launch: Launch, *, terminal: bool) -> Launch:
+    def wrap(self, contents: SandboxContents, launch: Launch, *, terminal: bool) -> Launch:
         """The command that runs the launch inside. `terminal` says that it will have one."""

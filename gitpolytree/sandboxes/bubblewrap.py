@@ -8,7 +8,7 @@ from gitpolytree import files, process, text
 from gitpolytree.errors import NotFoundError, PolyError
 from gitpolytree.process import Launch
 from gitpolytree.sandboxes import seccomp
-from gitpolytree.sandboxes.base import Contents, split_environment
+from gitpolytree.sandboxes.base import SandboxContents, split_environment
 
 _ISOLATE = ("--unshare-all", "--die-with-parent", "--cap-drop", "ALL")
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
@@ -48,7 +48,7 @@ class Bubblewrap:
             hint = "allow unprivileged user namespaces, or use --sandbox podman"
             raise PolyError(f"bubblewrap cannot make a sandbox here:{text.tail(result.err)}", hint)
 
-    def wrap(self, contents: Contents, launch: Launch, *, terminal: bool) -> Launch:
+    def wrap(self, contents: SandboxContents, launch: Launch, *, terminal: bool) -> Launch:
         # The order matters, as each mount covers what was at its path before.
         args = [*_ISOLATE, "--share-net", *_system_args()]
         for path in _TEMPORARY:

@@ -10,8 +10,14 @@ from gitpolytree import process, text
 from gitpolytree.config.keys import Network, Sandbox
 from gitpolytree.errors import NotFoundError, PolyError
 from gitpolytree.process import Launch
-from gitpolytree.sandboxes.base import HAS_OS_SANDBOX, Cache, Contents, Mount, split_environment
-from gitpolytree.sandboxes.network import Plan
+from gitpolytree.sandboxes.base import (
+    HAS_OS_SANDBOX,
+    Cache,
+    Mount,
+    SandboxContents,
+    split_environment,
+)
+from gitpolytree.sandboxes.network import NetworkPlan
 
 _LABEL = "git-poly.set"
 _SESSION_LABEL = "git-poly.session"
@@ -44,7 +50,7 @@ class Container:
         other_engine = Sandbox.DOCKER if self._is_podman else Sandbox.PODMAN
         return f"{first_choice}, or use --sandbox {Sandbox.OS if HAS_OS_SANDBOX else other_engine}"
 
-    def wrap(self, contents: Contents, launch: Launch, *, terminal: bool) -> Launch:
+    def wrap(self, contents: SandboxContents, launch: Launch, *, terminal: bool) -> Launch:
         env = dict(launch.env)
         argv = [*self._run_args(contents.label), "--interactive"]
         if terminal:
@@ -67,7 +73,9 @@ class Container:
         argv += [f"--workdir={launch.cwd}", "--entrypoint=", contents.image, *launch.argv]
         return Launch(argv, env, launch.cwd)
 
-    def network_holder(self, plan: Plan, name: str, folder: str, argv: list[str]) -> list[str]:
+    def network_holder(
+        self, plan: NetworkPlan, name: str, folder: str, argv: list[str]
+    ) -> list[str]:
         """The command that runs our program in the container whose network the others join."""
         options = [f"--name={name}", f"--network={self._network(plan.network)}"]
         if self._is_podman and self._rootless:

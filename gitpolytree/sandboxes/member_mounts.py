@@ -10,7 +10,7 @@ from gitpolytree.git import head, index, refs, sandboxed, submodules
 from gitpolytree.sandboxes import agreement, confined, nested_repos, private_git, user_hooks
 from gitpolytree.sandboxes.agreement import Agreement
 from gitpolytree.sandboxes.base import Mount
-from gitpolytree.sandboxes.private_git import Position
+from gitpolytree.sandboxes.private_git import HeadPosition
 from gitpolytree.sets.model import Member
 from gitpolytree.sets.paths import MemberPaths
 from gitpolytree.sets.sandbox_state import Activity
@@ -75,8 +75,8 @@ def _mounts(
     return mounts
 
 
-def _position(member: Member) -> Position:
-    return Position(head.current_branch(member.path), refs.commit_of(member.git, "HEAD"))
+def _position(member: Member) -> HeadPosition:
+    return HeadPosition(head.current_branch(member.path), refs.commit_of(member.git, "HEAD"))
 
 
 def _catch_up(member: Member, paths: MemberPaths, config: Config, others: Activity) -> Agreement:
@@ -116,8 +116,8 @@ def refresh_bases(member: Member, paths: MemberPaths) -> None:
                 private_git.set_ref(private, ref, commit)
 
 
-def _is_in_step(agreed: Agreement, on_host: Position, private: str) -> bool:
-    return on_host == Position(agreed.branch, agreed.head) == private_git.position(private)
+def _is_in_step(agreed: Agreement, on_host: HeadPosition, private: str) -> bool:
+    return on_host == HeadPosition(agreed.branch, agreed.head) == private_git.position(private)
 
 
 def _break_hard_links(member: Member) -> None:
@@ -193,6 +193,6 @@ def _submodule_mounts(
     if not (in_use and os.path.isdir(folder)):
         files.remove_tree(folder)
         git = member.git._replace(folder=checkout)
-        detached = Position(branch=None, commit=refs.commit_of(git, "HEAD"))
+        detached = HeadPosition(branch=None, commit=refs.commit_of(git, "HEAD"))
         private_git.mirror(git, private, config, detached)
     return _git_mounts(checkout, folder, writable=False)

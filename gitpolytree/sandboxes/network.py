@@ -38,7 +38,7 @@ _SLIRP_NAME_SERVER = "10.0.2.3"
 _STOP_SECONDS = 30
 
 
-class Plan(NamedTuple):
+class NetworkPlan(NamedTuple):
     kind: Sandbox
     network: Network
     local_ports: list[int]  # the ports of this machine that can be reached
@@ -50,7 +50,7 @@ class Plan(NamedTuple):
         return self._asdict()
 
     @classmethod
-    def from_fields(cls, fields: Fields) -> "Plan":
+    def from_fields(cls, fields: Fields) -> "NetworkPlan":
         return cls(
             kind=fields.choice("kind", Sandbox),
             network=fields.choice("network", Network),
@@ -61,7 +61,7 @@ class Plan(NamedTuple):
         )
 
 
-def check(kind: Sandbox, network: Network, allowed: Sequence[str]) -> Plan:
+def check(kind: Sandbox, network: Network, allowed: Sequence[str]) -> NetworkPlan:
     """Raise unless this machine can give this network. `allowed` is poly.allowHost."""
     plan = _plan(kind, network, allowed)
     if sys.platform != "linux":
@@ -90,9 +90,9 @@ def _require(program: str, what: str, *, package: str) -> None:
         raise NotFoundError(message, f"install the package {package}")
 
 
-def _plan(kind: Sandbox, network: Network, allowed: Sequence[str]) -> Plan:
+def _plan(kind: Sandbox, network: Network, allowed: Sequence[str]) -> NetworkPlan:
     if network is Network.NONE:
-        return Plan(kind, network, local_ports=[], hosts=[])
+        return NetworkPlan(kind, network, local_ports=[], hosts=[])
     if network is Network.ALLOW and not allowed:
         raise UsageError(
             "poly.network is allow, but there is no poly.allowHost",
@@ -111,17 +111,17 @@ def _plan(kind: Sandbox, network: Network, allowed: Sequence[str]) -> Plan:
         else:
             hint = "name each port of this machine that the sandbox may reach, as in localhost:5432"
             raise UsageError(f"poly.allowHost is '{value}', which names no port", hint)
-    return Plan(kind, network, sorted(ports), hosts if network is Network.ALLOW else [])
+    return NetworkPlan(kind, network, sorted(ports), hosts if network is Network.ALLOW else [])
 
 
-def closed_ports_named_in(settings: str, plan: Plan) -> list[int]:
+def closed_ports_named_in(settings: str, plan: NetworkPlan) -> list[int]:
     """The ports of this machine on which a model or a registry is expected, but not reached."""
     named = {int(port) for port in _LOCAL_SERVICE.findall(settings)}
     return [] if plan.network is Network.NONE else sorted(named - set(plan.local_ports))
 
 
 @contextmanager
-def joined(networks: str, plan: Plan, ports: Sequence[int]) -> Iterator[str]:
+def joined(networks: str, plan: NetworkPlan, ports: Sequence[int]) -> Iterator[str]:
     """Keep the network up, and give what READY holds. `networks` is the set's folder for them."""
     # Each plan has a network of its own, so a session never gets an earlier and wider one.
     folder = join(networks, files.digest(repr(plan))[:12])
@@ -137,7 +137,7 @@ def joined(networks: str, plan: Plan, ports: Sequence[int]) -> Iterator[str]:
         yield holder
 
 
-def name_server_mounts(networks: str, plan: Plan) -> list[Mount]:
+def name_server_mounts(networks: str, plan: NetworkPlan) -> list[Mount]:
     """This machine's name server may be on its loopback, so slirp4netns has to ask it for us."""
     if plan.kind is not Sandbox.OS or plan.network is not Network.OPEN:
         return []
@@ -152,7 +152,7 @@ def _has_keeper(folder: str) -> bool:
     return sandbox_state.is_shared(join(folder, KEEPER))
 
 
-def _start_keeper(folder: str, plan: Plan) -> None:
+def _start_keeper(folder: str, plan: NetworkPlan) -> None:
     files.discard(join(folder, READY))
     stored.write(join(folder, PLAN), plan.as_json(), durable=False)
     argv = [*process.PYTHON_MODULE, "gitpolytree.sandboxes.network_keeper"]

@@ -21,7 +21,7 @@ from gitpolytree.config.keys import Network, Sandbox
 from gitpolytree.errors import PolyError
 from gitpolytree.sandboxes import bubblewrap, network, own_addresses, proxy, relay
 from gitpolytree.sandboxes.container import Container
-from gitpolytree.sandboxes.network import Plan
+from gitpolytree.sandboxes.network import NetworkPlan
 from gitpolytree.sets import sandbox_state, stored
 
 _START_SECONDS = 600  # an image may have to be pulled first
@@ -56,7 +56,7 @@ _IPV6_LOOPBACK = "00000000000000000000000001000000"
 
 
 class _Keeper:
-    def __init__(self, plan: Plan, on_exit: ExitStack) -> None:
+    def __init__(self, plan: NetworkPlan, on_exit: ExitStack) -> None:
         self._plan = plan
         self._on_exit = on_exit
         self._name = f"git-poly-network-{os.urandom(6).hex()}"
@@ -170,7 +170,7 @@ class _Keeper:
             relay.to_program(argv, client)
 
 
-def _keep(plan: Plan) -> None:
+def _keep(plan: NetworkPlan) -> None:
     with sandbox_state.sharing(f"./{network.KEEPER}"), ExitStack() as on_exit:
         keeper = _Keeper(plan, on_exit)
         files.write(f"./{network.READY}", keeper.start())
@@ -187,7 +187,7 @@ def _keep(plan: Plan) -> None:
 def main() -> None:
     try:
         with process.handling(process.STOP_SIGNALS, sys.exit):
-            if plan := stored.read(network.PLAN, Plan.from_fields):
+            if plan := stored.read(network.PLAN, NetworkPlan.from_fields):
                 _keep(plan)
     except (PolyError, OSError) as error:
         sys.exit(str(error))

@@ -37,21 +37,21 @@ _CARRIED_SETTINGS = (
 )
 
 
-class Position(NamedTuple):
+class HeadPosition(NamedTuple):
     """Where a HEAD is."""
 
     branch: str | None
     commit: str | None
 
 
-def position(private: str) -> Position:
+def position(private: str) -> HeadPosition:
     line = confined.read(private, "HEAD").strip()
     if refs.OBJECT_ID.fullmatch(line):
-        return Position(branch=None, commit=line)
+        return HeadPosition(branch=None, commit=line)
     branch = line.removeprefix("ref: refs/heads/")
     if not refs.is_branch_name(branch):
-        return Position(branch=None, commit=None)
-    return Position(branch, branch_tip(private, branch))
+        return HeadPosition(branch=None, commit=None)
+    return HeadPosition(branch, branch_tip(private, branch))
 
 
 def branch_tip(private: str, branch: str) -> str | None:
@@ -83,7 +83,7 @@ def set_ref(private: str, ref: str, commit: str) -> None:
 
 
 def mirror(
-    git: Git, private: str, config: Config, on_host: Position, index: str | None = None
+    git: Git, private: str, config: Config, on_host: HeadPosition, index: str | None = None
 ) -> None:
     """Make the private git dir show the checkout's HEAD, and its own index or the one given.
 

@@ -8,16 +8,16 @@ from gitpolytree.cli import flags
 from gitpolytree.cli.console import Console
 from gitpolytree.cli.render.columns import Cell, Style, Styled, columns
 from gitpolytree.git import refs
-from gitpolytree.landing.steps import Action, Step
+from gitpolytree.landing.steps import LandingAction, Step
 from gitpolytree.ops import merge
 from gitpolytree.sets.context import Context
 
-_NOTHING_TO_LAND = {Action.UNTOUCHED: "no commits", Action.MERGED: "already merged"}
+_NOTHING_TO_LAND = {LandingAction.UNTOUCHED: "no commits", LandingAction.MERGED: "already merged"}
 _DONE = {
-    Action.MERGE: "merged",
-    Action.SQUASH: "squashed",
-    Action.REBASE: "rebased",
-    Action.FAST_FORWARD: "fast-forwarded",
+    LandingAction.MERGE: "merged",
+    LandingAction.SQUASH: "squashed",
+    LandingAction.REBASE: "rebased",
+    LandingAction.FAST_FORWARD: "fast-forwarded",
 }
 
 
@@ -53,7 +53,7 @@ def run(args: argparse.Namespace, ctx: Context, console: Console) -> None:
     console.report(merge.as_json(result), console.columns(rows, "  "))
     if result.failure:
         raise result.failure
-    if all(step.action is Action.UNTOUCHED for step in result.steps):
+    if all(step.action is LandingAction.UNTOUCHED for step in result.steps):
         console.note("There is nothing to merge.")
     elif not args.dry_run:
         console.note(f"next: {text.command('rm', result.record.name)}")
@@ -65,14 +65,16 @@ def _what(step: Step) -> str:
 
 
 def _planned(step: Step) -> str:
-    if step.action is Action.WAIT:
+    if step.action is LandingAction.WAIT:
         return "waits: it pins an old library" if step.pins else "waits"
     return _NOTHING_TO_LAND.get(step.action) or f"{step.action} {_what(step)}"
 
 
 def _outcome(step: Step, *, dry_run: bool) -> Styled:
     if not step.is_due:
-        return Styled(_planned(step), Style.YELLOW if step.action is Action.WAIT else Style.DIM)
+        return Styled(
+            _planned(step), Style.YELLOW if step.action is LandingAction.WAIT else Style.DIM
+        )
     if dry_run:
         return Styled(f"would {_planned(step)}", Style.GREEN)
     if not step.landed:

@@ -5,7 +5,7 @@ from gitpolytree.cli.console import Console
 from gitpolytree.cli.render.columns import Cell, Style, Styled, columns, visible
 from gitpolytree.create import join
 from gitpolytree.create.join import JoinResult
-from gitpolytree.create.plan import Action, MemberStep
+from gitpolytree.create.plan import JoinAction, MemberStep
 from gitpolytree.git import refs
 
 
@@ -57,7 +57,7 @@ def _planned_commands(result: JoinResult) -> list[str]:
 def _action(step: MemberStep, *, dry_run: bool) -> str:
     if dry_run and step.commit:
         return "would attach" if step.member.reference else "would create"
-    if step.member.reference and step.action is Action.CREATED:
+    if step.member.reference and step.action is JoinAction.CREATED:
         return "read-only"
     if step.upgrade_from:
         return "writable"

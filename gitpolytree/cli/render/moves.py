@@ -4,11 +4,19 @@ from gitpolytree.cli.console import Console
 from gitpolytree.cli.render.columns import Cell, Style, Styled, visible
 from gitpolytree.git import refs
 from gitpolytree.history import syncing
-from gitpolytree.history.stopped_sync import Action, Move
+from gitpolytree.history.stopped_sync import Move, SyncAction
 from gitpolytree.history.syncing import SyncResult
 
-_PLANNED = {Action.REBASE: "rebase on", Action.MERGE: "merge", Action.CHECKOUT: "move to"}
-_DONE = {Action.REBASE: "rebased on", Action.MERGE: "merged", Action.CHECKOUT: "moved to"}
+_PLANNED = {
+    SyncAction.REBASE: "rebase on",
+    SyncAction.MERGE: "merge",
+    SyncAction.CHECKOUT: "move to",
+}
+_DONE = {
+    SyncAction.REBASE: "rebased on",
+    SyncAction.MERGE: "merged",
+    SyncAction.CHECKOUT: "moved to",
+}
 
 
 def report(console: Console, result: SyncResult, *, dry_run: bool) -> None:
@@ -30,14 +38,14 @@ def lines(console: Console, result: SyncResult, *, dry_run: bool) -> list[str]:
 
 def _outcome(result: SyncResult, move: Move, *, dry_run: bool) -> Styled:
     onto = refs.short(move.onto_ref)
-    if move.action is Action.CURRENT:
+    if move.action is SyncAction.CURRENT:
         return Styled("nothing to pull" if move.is_pull else f"up to date with {onto}", Style.DIM)
-    if move.action is Action.MERGED:
+    if move.action is SyncAction.MERGED:
         return Styled(f"already merged into {onto}", Style.DIM)
 
     action = move.action
     if move.is_pull and move.start == move.before:
-        action = Action.CHECKOUT  # it has no commits of its own to carry along
+        action = SyncAction.CHECKOUT  # it has no commits of its own to carry along
     if dry_run:
         then = f", then sync with {refs.short(move.then.onto_ref)}" if move.then else ""
         return Styled(f"would {_PLANNED[action]} {onto} {move.onto[:7]}{then}", Style.GREEN)

@@ -15,7 +15,7 @@ from gitpolytree.provision.installers import Installer, Project
 from gitpolytree.provision.reuse import lifecycle, project, spare, store, toolchain, trees, vetting
 from gitpolytree.provision.reuse.doubt import DoubtError
 from gitpolytree.provision.reuse.project import NodeProject
-from gitpolytree.provision.reuse.store import Entry, EntryPaths, InstallStore
+from gitpolytree.provision.reuse.store import InstallPaths, InstallStore, StoredInstall
 from gitpolytree.provision.reuse.toolchain import Toolchain
 from gitpolytree.sets.model import Origin
 
@@ -23,7 +23,7 @@ from gitpolytree.sets.model import Origin
 _RULES = 2
 
 
-class _Plan(NamedTuple):
+class _ReusePlan(NamedTuple):
     store: InstallStore
     key: str
     project: NodeProject
@@ -78,7 +78,7 @@ def _log(runner: Runner, line: str) -> None:
         log.write(f"# {line}\n".encode(errors="replace"))
 
 
-def _plan(runner: Runner, place: Project, installer: Installer, tool: str) -> _Plan:
+def _plan(runner: Runner, place: Project, installer: Installer, tool: str) -> _ReusePlan:
     member = runner.member
     if runner.is_sandboxed or runner.record.was_sandboxed or member.origin is Origin.FORK:
         raise DoubtError("it is for a sandbox or a fork")
@@ -95,10 +95,10 @@ def _plan(runner: Runner, place: Project, installer: Installer, tool: str) -> _P
         raise DoubtError("a tool or a setting lies in the set")
     key = files.digest(json.dumps(facts, sort_keys=True))[:32]
     scripts = lifecycle.commands(found, tools, installer)
-    return _Plan(InstallStore(dirname(runner.record.paths.folder)), key, found, tools, scripts)
+    return _ReusePlan(InstallStore(dirname(runner.record.paths.folder)), key, found, tools, scripts)
 
 
-def _reuse(runner: Runner, plan: _Plan, label: str) -> bool:
+def _reuse(runner: Runner, plan: _ReusePlan, label: str) -> bool:
     with _giving_up(runner, "not reusing an install"):
         entry = plan.store.find(plan.key)
         if not entry:
@@ -118,7 +118,7 @@ def _reuse(runner: Runner, plan: _Plan, label: str) -> bool:
     return False
 
 
-def _put_in_place(plan: _Plan, entry: Entry, items: list[trees.Item]) -> None:
+def _put_in_place(plan: _ReusePlan, entry: StoredInstall, items: list[trees.Item]) -> None:
     # npm gives each file the time of the install, and Yarn the time that it has in its cache.
     keep_file_times = plan.project.tool == "yarn"
     with plan.store.draft() as draft:
@@ -138,7 +138,7 @@ def _put_in_place(plan: _Plan, entry: Entry, items: list[trees.Item]) -> None:
     os.utime(plan.project.marker)  # npm believes it only if no package's folder is newer
 
 
-def _keep(runner: Runner, plan: _Plan, marked: int) -> None:
+def _keep(runner: Runner, plan: _ReusePlan, marked: int) -> None:
     found = plan.project
     folders = [each for each in found.module_folders if os.path.lexists(join(found.folder, each))]
     items = trees.listing(found.folder, folders)
@@ -153,7 +153,7 @@ def _keep(runner: Runner, plan: _Plan, marked: int) -> None:
     with plan.store.draft() as draft:
         if os.stat(draft).st_dev != os.stat(found.folder).st_dev:
             raise DoubtError("the worktree is on another file system")
-        paths = EntryPaths(join(draft, "entry"))
+        paths = InstallPaths(join(draft, "entry"))
         os.mkdir(paths.top)
         os.mkdir(paths.tree)
         items = trees.copy_in(found.folder, paths.tree, items, runner.record.paths.folder)
@@ -165,7 +165,7 @@ def _keep(runner: Runner, plan: _Plan, marked: int) -> None:
     _look_ahead(plan, len(items))
 
 
-def _look_ahead(plan: _Plan, item_count: int) -> None:
+def _look_ahead(plan: _ReusePlan, item_count: int) -> None:
     if item_count >= spare.FEWEST_ITEMS:
         spare.start(plan.store, plan.key)  # it trims as well
     else:

@@ -11,7 +11,7 @@ from os.path import join
 from gitpolytree import locks, process
 from gitpolytree.provision.reuse import trees
 from gitpolytree.provision.reuse.doubt import DoubtError
-from gitpolytree.provision.reuse.store import Entry, InstallStore
+from gitpolytree.provision.reuse.store import InstallStore, StoredInstall
 
 FEWEST_ITEMS = 1000  # a smaller tree is copied in less time than this process takes to start
 
@@ -23,7 +23,7 @@ def start(store: InstallStore, key: str) -> None:
     process.detach(["sh", "-c", script, "git-poly-spare", *program])
 
 
-def make(store: InstallStore, entry: Entry) -> None:
+def make(store: InstallStore, entry: StoredInstall) -> None:
     with locks.hold_if_free(entry.paths.top) as is_free:
         if not is_free or os.path.isdir(entry.paths.spare) or not store.has_room_for(entry.size):
             return

@@ -31,7 +31,7 @@ _SECONDS_TO_LOCK = 10  # a draft is made first, and then locked
 _DRAFTS = "drafts"
 
 
-class EntryPaths(NamedTuple):
+class InstallPaths(NamedTuple):
     top: str
 
     @property
@@ -51,8 +51,8 @@ class EntryPaths(NamedTuple):
         return join(self.top, "spare")
 
 
-class Entry(NamedTuple):
-    paths: EntryPaths
+class StoredInstall(NamedTuple):
+    paths: InstallPaths
     repo: str
     folders: list[str]
     size: int  # of one copy
@@ -77,7 +77,7 @@ def size_of(items: Sequence[Item]) -> int:
     return sum((item.size // _BLOCK_BYTES + 1) * _BLOCK_BYTES for item in items)
 
 
-def describe(paths: EntryPaths, repo: str, folders: Sequence[str], items: Sequence[Item]) -> None:
+def describe(paths: InstallPaths, repo: str, folders: Sequence[str], items: Sequence[Item]) -> None:
     stored.write(paths.items, {"items": items})
     stored.write(paths.about, {"repo": repo, "folders": folders, "size": size_of(items)})
 
@@ -88,25 +88,25 @@ class InstallStore:
         self.folder = join(RootPaths(root).private, "installs")
         self._drafts = join(self.folder, _DRAFTS)
 
-    def paths(self, key: str) -> EntryPaths:
-        return EntryPaths(join(self.folder, key))
+    def paths(self, key: str) -> InstallPaths:
+        return InstallPaths(join(self.folder, key))
 
-    def find(self, key: str) -> Entry | None:
+    def find(self, key: str) -> StoredInstall | None:
         paths = self.paths(key)
 
-        def build(fields: stored.Fields) -> Entry | None:
+        def build(fields: stored.Fields) -> StoredInstall | None:
             size = fields.optional("size", int)
             if size is None or fields.get("format", int) != stored.FORMAT:
                 return None
             repo, folders = fields.get("repo", str), fields.list_of("folders", str)
-            return Entry(paths, repo, folders, size, files.modified(paths.about))
+            return StoredInstall(paths, repo, folders, size, files.modified(paths.about))
 
         return stored.read_cache(paths.about, build)
 
     def _keys(self) -> list[str]:
         return [name for name in files.names_in(self.folder) if name != _DRAFTS]
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[StoredInstall]:
         """The one that was used last comes first."""
         found = [entry for key in self._keys() if (entry := self.find(key))]
         return sorted(found, key=lambda entry: -entry.last_used)

@@ -13,7 +13,7 @@ from gitpolytree.git import excludes, listing
 from gitpolytree.provision.installers import Language
 from gitpolytree.provision.wiring import lockfiles, manifests, node_peers
 from gitpolytree.provision.wiring.packages import Package, table
-from gitpolytree.provision.wiring.work import Work
+from gitpolytree.provision.wiring.work import WiringRound
 from gitpolytree.sets import dependency_folders, install_times, wires
 from gitpolytree.sets.model import Member
 from gitpolytree.sets.wires import Build
@@ -23,15 +23,17 @@ _SCRIPTS = ("build", "prepack")
 _TOOLS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
 
 
-class Step(NamedTuple):
+class BuildStep(NamedTuple):
     folder: str  # in the member
     command: str
 
 
-def build(work: Work, member: Member, libraries: Sequence[Package], own_command: str) -> bool:
+def build(
+    work: WiringRound, member: Member, libraries: Sequence[Package], own_command: str
+) -> bool:
     """Build what is missing or too old of a member's packages. Says whether anything ran."""
     paths = work.record.paths.member(member.name)
-    last = {Step(each.folder, each.command): each for each in wires.read_builds(paths)}
+    last = {BuildStep(each.folder, each.command): each for each in wires.read_builds(paths)}
     steps = _steps(work, libraries, own_command)
     done = {step: last[step] for step in steps if step in last}
     has_run = False
@@ -48,11 +50,11 @@ def build(work: Work, member: Member, libraries: Sequence[Package], own_command:
     return has_run
 
 
-def _steps(work: Work, libraries: Sequence[Package], own_command: str) -> list[Step]:
+def _steps(work: WiringRound, libraries: Sequence[Package], own_command: str) -> list[BuildStep]:
     if not libraries or own_command.lower() in _OFF:
         return []
     if own_command:
-        return [Step("", own_command)]
+        return [BuildStep("", own_command)]
     steps = []
     for library in libraries:
         if library.language is Language.NODE:
@@ -90,18 +92,18 @@ def _has_generated_entry(package: Package) -> bool:
     return not all(is_a_source(entry) for entry in _entries(package))
 
 
-def _own_script(package: Package) -> Step | None:
+def _own_script(package: Package) -> BuildStep | None:
     """The package's, or else that of its workspace's root."""
     tool = _TOOLS.get(basename(lockfiles.of(package) or ""), "npm")
     for folder in package.folders_upward():
         scripts = table(manifests.json_in(join(folder, "package.json")), "scripts")
         if name := next((name for name in _SCRIPTS if name in scripts), None):
             inside = folder.removeprefix(package.member.path).lstrip("/")
-            return Step(inside, shlex.join([tool, "run", name]))
+            return BuildStep(inside, shlex.join([tool, "run", name]))
     return None
 
 
-def _run(work: Work, member: Member, step: Step, last: Build | None) -> Build:
+def _run(work: WiringRound, member: Member, step: BuildStep, last: Build | None) -> Build:
     folder = join(member.path, step.folder)
     sources_before = wires.sources_of(member, step.folder)
     before = _stamps(member, folder)

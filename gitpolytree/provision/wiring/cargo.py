@@ -12,13 +12,13 @@ from gitpolytree.provision.installers import Language
 from gitpolytree.provision.wiring import lockfiles, marked_files, matching
 from gitpolytree.provision.wiring.matching import Need
 from gitpolytree.provision.wiring.packages import Package
-from gitpolytree.provision.wiring.work import Work, is_same_place
+from gitpolytree.provision.wiring.work import WiringRound, is_same_place
 from gitpolytree.sets.model import Member
 
 _CONFIG = ".cargo/config.toml"
 
 
-def connect(work: Work) -> list[Need]:
+def connect(work: WiringRound) -> list[Need]:
     """Cargo reads the config of each folder above a project, so the set's folder serves all."""
     needs = []
     for crate in work.dependents(Language.RUST):
@@ -48,7 +48,7 @@ def _is_free(folder: str) -> bool:
     return marked_files.is_free(join(folder, _CONFIG), folder) and not has_old_name
 
 
-def _has_bystanders(work: Work) -> bool:
+def _has_bystanders(work: WiringRound) -> bool:
     """Whether a member that we leave alone would get the libraries from a shared config."""
     return any(
         package.language is Language.RUST and not work.may_change(package.member)
@@ -61,7 +61,7 @@ def _require_room(member: Member) -> None:
         raise PolyError(f"there is no room for a {_CONFIG} of ours, in it or in the set's folder")
 
 
-def _write(work: Work, folder: str, needs: Sequence[Need]) -> None:
+def _write(work: WiringRound, folder: str, needs: Sequence[Need]) -> None:
     path = join(folder, _CONFIG)
     if not needs:
         marked_files.remove(path, folder)
@@ -72,7 +72,7 @@ def _write(work: Work, folder: str, needs: Sequence[Need]) -> None:
         work.watch(need.dependent.member, path)
 
 
-def check(work: Work, needs: Sequence[Need]) -> None:
+def check(work: WiringRound, needs: Sequence[Need]) -> None:
     """The crates of a workspace are resolved together, so one question serves them all."""
     by_question: dict[tuple[str, Package], list[Need]] = {}
     for need in needs:
@@ -91,7 +91,7 @@ def check(work: Work, needs: Sequence[Need]) -> None:
                 work.resolved(need, library.manifest.version)
 
 
-def _resolve(work: Work, crate: Package, folder: str, library: Package) -> str:
+def _resolve(work: WiringRound, crate: Package, folder: str, library: Package) -> str:
     """Cargo's line for the library, such as `name v1.0.0 (/its/folder)`."""
     argv = ["cargo", "tree", "--workspace", "--all-features", "--target=all", "--color=never"]
     argv += ["--depth=0", f"--invert={library.name}"]

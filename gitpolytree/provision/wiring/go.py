@@ -18,12 +18,12 @@ from gitpolytree.provision.installers import Language
 from gitpolytree.provision.wiring import manifests, marked_files, matching
 from gitpolytree.provision.wiring.matching import Need
 from gitpolytree.provision.wiring.packages import Package
-from gitpolytree.provision.wiring.work import Work, is_same_place
+from gitpolytree.provision.wiring.work import WiringRound, is_same_place
 
 _FIRST_WITH_WORKSPACES = "1.18"
 
 
-def connect(work: Work) -> list[Need]:
+def connect(work: WiringRound) -> list[Need]:
     """A go.work also binds the modules below it, so those share the one of the outermost."""
     by_outermost: dict[Package, list[Need]] = {}
     for module in sorted(work.dependents(Language.GO), key=lambda each: each.path):
@@ -47,7 +47,7 @@ def _without_major(name: str) -> str:
     return re.sub(r"/v\d+$", "", name)
 
 
-def _name_other_majors(work: Work, module: Package) -> None:
+def _name_other_majors(work: WiringRound, module: Package) -> None:
     """To Go, example.com/lib and example.com/lib/v2 are different modules."""
     required = [dependency.name for dependency in module.manifest.dependencies]
     for name in sorted(work.providers.names_for(module) - set(required)):
@@ -66,7 +66,7 @@ def _users_go_work(module: Package) -> str | None:
     return None
 
 
-def _write(work: Work, module: Package, needs: Sequence[Need]) -> None:
+def _write(work: WiringRound, module: Package, needs: Sequence[Need]) -> None:
     member = module.member
     path = join(module.path, "go.work")
     users = _users_go_work(module)
@@ -110,14 +110,14 @@ def _modules_below(module: Package) -> list[str]:
     return list(by_name.values())
 
 
-def check(work: Work, needs: Sequence[Need]) -> None:
+def check(work: WiringRound, needs: Sequence[Need]) -> None:
     for module in dict.fromkeys(need.dependent for need in needs):
         own = [need for need in needs if need.dependent == module]
         with work.attempting(own):
             _check_one(work, module, own)
 
 
-def _check_one(work: Work, module: Package, needs: Sequence[Need]) -> None:
+def _check_one(work: WiringRound, module: Package, needs: Sequence[Need]) -> None:
     names = [library.name for library in matching.libraries_of(needs)]
     argv = ["go", "list", "-m", "-f", "{{.Path}} {{.Dir}}", "--", *names]
     printed = work.run(module.member, "go list", argv, module.path)

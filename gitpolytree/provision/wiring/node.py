@@ -12,7 +12,7 @@ from gitpolytree.provision.wiring import lockfiles, manifests, matching, node_mo
 from gitpolytree.provision.wiring.matching import Need
 from gitpolytree.provision.wiring.node_layout import Layout
 from gitpolytree.provision.wiring.packages import Purpose
-from gitpolytree.provision.wiring.work import CHECKING, Work, is_same_place
+from gitpolytree.provision.wiring.work import CHECKING, WiringRound, is_same_place
 from gitpolytree.sets import placed_files
 
 _ANSWER = "resolved: "
@@ -31,7 +31,7 @@ class Wire(NamedTuple):
     users: list[str]  # the folders of the project and the packages that get the library
 
 
-def connect(work: Work) -> list[Wire]:
+def connect(work: WiringRound) -> list[Wire]:
     layout = Layout(work.dependents(Language.NODE))
     made = []
     for dependent in work.dependents(Language.NODE):
@@ -55,7 +55,7 @@ def connect(work: Work) -> list[Wire]:
     return made
 
 
-def _plan(work: Work, layout: Layout, need: Need) -> Wire | None:
+def _plan(work: WiringRound, layout: Layout, need: Need) -> Wire | None:
     dependent, library = need.dependent, need.library
     name = need.alias or library.name
     own_top = join(dependent.path, node_modules.NAME)
@@ -88,7 +88,7 @@ def _plan(work: Work, layout: Layout, need: Need) -> Wire | None:
     return Wire(need, users or [dependent.path])
 
 
-def check(work: Work, made: Sequence[Wire]) -> None:
+def check(work: WiringRound, made: Sequence[Wire]) -> None:
     for member in dict.fromkeys(wire.need.dependent.member for wire in made):
         own = [wire for wire in made if wire.need.dependent.member == member]
         with work.attempting([wire.need for wire in own]):
@@ -112,7 +112,7 @@ def _questions(wire: Wire) -> list[tuple[str, str]]:
     return questions
 
 
-def _judge(work: Work, wire: Wire, answers: dict[tuple[str, str], str]) -> None:
+def _judge(work: WiringRound, wire: Wire, answers: dict[tuple[str, str], str]) -> None:
     need = wire.need
     dependent, library = need.dependent, need.library
     for user in wire.users:
@@ -134,7 +134,7 @@ def _judge(work: Work, wire: Wire, answers: dict[tuple[str, str], str]) -> None:
             work.problem(dependent.member, sentence)
 
 
-def _check_others_ranges(work: Work, wire: Wire) -> None:
+def _check_others_ranges(work: WiringRound, wire: Wire) -> None:
     """A published package that gets the library has a range too."""
     library = wire.need.library
     for user in wire.users:

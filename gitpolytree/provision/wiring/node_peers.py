@@ -13,11 +13,11 @@ from gitpolytree.provision.wiring import manifests, node_modules
 from gitpolytree.provision.wiring.matching import Need
 from gitpolytree.provision.wiring.node_layout import Layout
 from gitpolytree.provision.wiring.packages import Package, Purpose
-from gitpolytree.provision.wiring.work import Work
+from gitpolytree.provision.wiring.work import WiringRound
 from gitpolytree.sets import wires
 
 
-def with_its_workspace(work: Work, library: Package) -> list[Package]:
+def with_its_workspace(work: WiringRound, library: Package) -> list[Package]:
     """The packages of its own member that the library runs with, and then the library."""
     ordered: list[Package] = []
     seen = {library}
@@ -34,7 +34,7 @@ def with_its_workspace(work: Work, library: Package) -> list[Package]:
     return ordered
 
 
-def share(work: Work, layout: Layout, need: Need, users: Sequence[str]) -> None:
+def share(work: WiringRound, layout: Layout, need: Need, users: Sequence[str]) -> None:
     """Plan the links. `users` are the folders from which the library is imported."""
     for package in with_its_workspace(work, need.library):
         for name in _to_share(layout, package):
@@ -67,7 +67,7 @@ def _to_share(layout: Layout, package: Package) -> list[str]:
 
 
 def _share_one(
-    work: Work, layout: Layout, need: Need, package: Package, name: str, ours: str
+    work: WiringRound, layout: Layout, need: Need, package: Package, name: str, ours: str
 ) -> None:
     dependent = need.dependent
     folder = layout.planned(ours) or layout.original(ours) or ours

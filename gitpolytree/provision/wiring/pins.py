@@ -68,14 +68,14 @@ def _old_pins(member: Member, needs: list[Need], order: list[str]) -> list[OldPi
     return list(dict.fromkeys(found))
 
 
-class _Change(NamedTuple):
+class _LibraryWork(NamedTuple):
     """The set's work on a library."""
 
     start: str
     tip: str
 
 
-def _change_to(library: Package) -> _Change | None:
+def _change_to(library: Package) -> _LibraryWork | None:
     """Once the work has landed, a sync leaves no commit of its own. The reflog still has them."""
     member = library.member
     base = member.base_commit or member.first_commit
@@ -89,7 +89,7 @@ def _change_to(library: Package) -> _Change | None:
         # Work that was thrown away, and not landed, has left the files as they were.
         if start and not _differs(library, start, "HEAD"):
             return None
-    return _Change(start, tip) if start and tip and _differs(library, start, tip) else None
+    return _LibraryWork(start, tip) if start and tip and _differs(library, start, tip) else None
 
 
 def _differs(library: Package, one: str, other: str) -> bool:
@@ -139,7 +139,7 @@ def _pin(need: Need) -> tuple[str, Locked]:
     return dependent.file, Locked(exact[1] if exact else "", lockfiles.commit_in(need.wanted))
 
 
-def _predates(change: _Change, library: Package, revision: str) -> bool:
+def _predates(change: _LibraryWork, library: Package, revision: str) -> bool:
     """A commit that the library's branch does not have is a later one, such as its squash."""
     git = library.member.git
     commit = refs.commit_of(git, revision)
@@ -148,7 +148,7 @@ def _predates(change: _Change, library: Package, revision: str) -> bool:
     return _differs(library, commit, change.tip)
 
 
-def _is_old_release(library: Package, locked: str, change: _Change) -> bool:
+def _is_old_release(library: Package, locked: str, change: _LibraryWork) -> bool:
     version = library.manifest.version
     if not version:  # it comes from a tag
         tags = (locked, f"v{locked}", join(library.folder, locked))

@@ -24,7 +24,7 @@ from gitpolytree.provision.wiring.matching import Need
 from gitpolytree.provision.wiring.packages import Package, table, word, words
 from gitpolytree.provision.wiring.python_manifests import files_in
 from gitpolytree.provision.wiring.virtualenvs import Virtualenv
-from gitpolytree.provision.wiring.work import CHECKING, Work
+from gitpolytree.provision.wiring.work import CHECKING, WiringRound
 
 _PROBE = join(os.path.dirname(__file__), "python_probe.txt")
 _ANSWER = "resolved: "
@@ -35,7 +35,7 @@ class Wired(NamedTuple):
     needs: list[Need]
 
 
-def connect(work: Work) -> list[Wired]:
+def connect(work: WiringRound) -> list[Wired]:
     """The projects of a workspace share one virtualenv."""
     by_virtualenv: dict[Virtualenv, list[Need]] = {}
     for dependent in work.dependents(Language.PYTHON):
@@ -55,7 +55,7 @@ def connect(work: Work) -> list[Wired]:
     return [_connect_one(work, each, needs) for each, needs in by_virtualenv.items()]
 
 
-def _brought_in(work: Work, dependent: Package, virtualenv: Virtualenv | None) -> set[str]:
+def _brought_in(work: WiringRound, dependent: Package, virtualenv: Virtualenv | None) -> set[str]:
     """What is locked or installed in this very folder. A workspace's root answers for that."""
     names = set(matching.locked_here(dependent, work.providers))
     if virtualenv and os.path.dirname(virtualenv.path) == dependent.path:
@@ -64,7 +64,7 @@ def _brought_in(work: Work, dependent: Package, virtualenv: Virtualenv | None) -
     return names
 
 
-def _connect_one(work: Work, virtualenv: Virtualenv, needs: list[Need]) -> Wired:
+def _connect_one(work: WiringRound, virtualenv: Virtualenv, needs: list[Need]) -> Wired:
     installed = []
     for library in matching.libraries_of(needs):
         work.watch(virtualenv.member, *files_in(library.path))
@@ -81,14 +81,16 @@ def _connect_one(work: Work, virtualenv: Virtualenv, needs: list[Need]) -> Wired
     return Wired(virtualenv, needs)
 
 
-def check(work: Work, wired: Sequence[Wired]) -> None:
+def check(work: WiringRound, wired: Sequence[Wired]) -> None:
     for virtualenv, needs in wired:
         if needs:
             with work.attempting(needs):
                 _check_one(work, virtualenv, needs)
 
 
-def _probe(work: Work, virtualenv: Virtualenv, needs: Sequence[Need]) -> Mapping[str, object]:
+def _probe(
+    work: WiringRound, virtualenv: Virtualenv, needs: Sequence[Need]
+) -> Mapping[str, object]:
     """Ask the dependent's own Python. It imports none of the library, which may be broken now."""
     libraries = {
         library.name: [library.path, virtualenv.target(library.name)]
@@ -104,7 +106,7 @@ def _probe(work: Work, virtualenv: Virtualenv, needs: Sequence[Need]) -> Mapping
     raise PolyError("its Python gave no answer")
 
 
-def _check_one(work: Work, virtualenv: Virtualenv, needs: Sequence[Need]) -> None:
+def _check_one(work: WiringRound, virtualenv: Virtualenv, needs: Sequence[Need]) -> None:
     answer = _probe(work, virtualenv, needs)
     libraries = matching.libraries_of(needs)
     present = {*table(answer, "versions"), *table(answer, "libraries")}
@@ -145,7 +147,7 @@ def _requirements(answer: Mapping[str, object], library: Package) -> list[Requir
     return found
 
 
-def _check_its_requirements(work: Work, need: Need, answer: Mapping[str, object]) -> None:
+def _check_its_requirements(work: WiringRound, need: Need, answer: Mapping[str, object]) -> None:
     for requirement in _requirements(answer, need.library):
         name = canonicalize_name(requirement.name)
         if name not in table(answer, "libraries"):

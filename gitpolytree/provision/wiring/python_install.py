@@ -10,10 +10,10 @@ from gitpolytree.errors import PolyError
 from gitpolytree.provision.wiring import python_manifests
 from gitpolytree.provision.wiring.packages import Package, table
 from gitpolytree.provision.wiring.virtualenvs import METADATA, MISSING, Virtualenv
-from gitpolytree.provision.wiring.work import Work
+from gitpolytree.provision.wiring.work import WiringRound
 
 
-def _installer(work: Work, virtualenv: Virtualenv) -> list[str] | None:
+def _installer(work: WiringRound, virtualenv: Virtualenv) -> list[str] | None:
     """The tool that the virtualenv came with, because that is the one with the user's settings."""
     uv = ["uv", "pip", "install", "--python", virtualenv.python]
     if "\nuv = " in files.read_text(join(virtualenv.path, "pyvenv.cfg")):
@@ -30,7 +30,7 @@ def _can_be_built(library: Package) -> bool:
     return has_setup_py or bool(table(top, "build-system") or table(top, "tool", "setuptools"))
 
 
-def install(work: Work, virtualenv: Virtualenv, library: Package) -> None:
+def install(work: WiringRound, virtualenv: Virtualenv, library: Package) -> None:
     """An edit to its code needs no new install, but one to its manifest does."""
     sources = [path for path in python_manifests.files_in(library.path) if os.path.isfile(path)]
     contents = [files.read_text(path) for path in sources]
@@ -76,7 +76,7 @@ def _sources_folder(library: Package) -> str | None:
 
 
 def _install_editable(
-    work: Work, virtualenv: Virtualenv, library: Package, argv: list[str]
+    work: WiringRound, virtualenv: Virtualenv, library: Package, argv: list[str]
 ) -> None:
     """setuptools leaves an .egg-info in the library, which nothing needs and git would list."""
 
@@ -94,7 +94,7 @@ def _install_editable(
 
 
 def install_missing(
-    work: Work, virtualenv: Virtualenv, requirements: Sequence[str], dependent: Package
+    work: WiringRound, virtualenv: Virtualenv, requirements: Sequence[str], dependent: Package
 ) -> None:
     """For a dependency that a library has gained since the release that the dependent locks."""
     target, receipt = virtualenv.target(MISSING), virtualenv.receipt(MISSING)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from gitpolytree import files
 from gitpolytree.errors import PolyError
 from gitpolytree.provision.wiring.packages import Package
-from gitpolytree.provision.wiring.work import Work
+from gitpolytree.provision.wiring.work import WiringRound
 from gitpolytree.sets import dependency_folders, wires
 from gitpolytree.sets.model import Member
 
@@ -83,7 +83,7 @@ def near(package: Package) -> Virtualenv | None:
     return None
 
 
-def of_poetry(work: Work, package: Package, *, is_needed: bool) -> Virtualenv | None:
+def of_poetry(work: WiringRound, package: Package, *, is_needed: bool) -> Virtualenv | None:
     """The one that Poetry keeps for the project outside the worktree.
 
     Asking takes a second, so one that only has to be unwired is known by our file in it.

@@ -10,7 +10,7 @@ from gitpolytree.provision.commands import Runner
 from gitpolytree.provision.installers import INSTALLERS, Language
 from gitpolytree.provision.wiring import builds, cargo, go, manifests, matching, node, python
 from gitpolytree.provision.wiring.packages import Package
-from gitpolytree.provision.wiring.work import Work
+from gitpolytree.provision.wiring.work import WiringRound
 from gitpolytree.sets import wires
 from gitpolytree.sets.model import Health, Member, Record
 from gitpolytree.sets.wires import Wires
@@ -89,14 +89,14 @@ def _begin(
     found: Mapping[Member, list[str]],
     configs: Mapping[str, Config],
     runners: Mapping[str, Runner],
-) -> Work:
+) -> WiringRound:
     packages = []
     unreadable = {}
     for member, paths in found.items():
         readable, unreadable[member] = manifests.read_all(member, paths)
         packages += readable
     left_alone = [name for name, config in configs.items() if config.get("wire").lower() == "off"]
-    work = Work(record, packages, runners, left_alone)
+    work = WiringRound(record, packages, runners, left_alone)
 
     for member, paths in unreadable.items():
         if paths and work.may_change(member):
@@ -106,7 +106,9 @@ def _begin(
     return work
 
 
-def _build(work: Work, libraries: Sequence[Package], configs: Mapping[str, Config]) -> list[str]:
+def _build(
+    work: WiringRound, libraries: Sequence[Package], configs: Mapping[str, Config]
+) -> list[str]:
     """Returns the members that were built."""
     built = []
     for member in wires.libraries_first(work.record):
@@ -123,7 +125,7 @@ def _build(work: Work, libraries: Sequence[Package], configs: Mapping[str, Confi
     return built
 
 
-def _save(work: Work, members: Sequence[Member], inputs: str) -> None:
+def _save(work: WiringRound, members: Sequence[Member], inputs: str) -> None:
     for member in members:
         found = work.findings[member.name]
         now = Wires(

@@ -28,7 +28,7 @@ class Findings:
         self.try_again = False
 
 
-class Work:
+class WiringRound:
     def __init__(
         self,
         record: Record,

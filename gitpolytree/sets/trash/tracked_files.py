@@ -18,7 +18,7 @@ from gitpolytree.sets.trash.entry_types import Rebuild, TrashedWorktree, TrashEn
 _WRITE_BITS = 0o222
 
 
-class Comparison(NamedTuple):
+class TrackedFiles(NamedTuple):
     """Paths are relative to the worktree, also those of a submodule's files."""
 
     tracked: set[str]
@@ -26,8 +26,8 @@ class Comparison(NamedTuple):
     rebuild: list[Rebuild]  # those of them that are safe to take out of an entry that stays
 
 
-def compare(entry: TrashEntry, item: TrashedWorktree) -> Comparison:
-    found = Comparison(set(), set(), [])
+def compare(entry: TrashEntry, item: TrashedWorktree) -> TrackedFiles:
+    found = TrackedFiles(set(), set(), [])
     if item.head:
         _compare_repo(entry, item, "", item.head, found)
     for submodule in item.submodules:
@@ -37,7 +37,7 @@ def compare(entry: TrashEntry, item: TrashedWorktree) -> Comparison:
 
 
 def _compare_repo(
-    entry: TrashEntry, item: TrashedWorktree, submodule: str, commit: str, found: Comparison
+    entry: TrashEntry, item: TrashedWorktree, submodule: str, commit: str, found: TrackedFiles
 ) -> None:
     git = kept_objects.worktree_git(entry, item, submodule)
     home = join(entry.paths.files(item.name), submodule)
