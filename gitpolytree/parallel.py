@@ -76,6 +76,11 @@ def run_all(work: Callable[[Item], Value], items: Iterable[Item], jobs: int) -> 
     return [outcome for outcome in outcomes if not isinstance(outcome, PolyError)]
 
 
+def in_turn(work: Callable[[Item], Value], items: Iterable[Item]) -> list[Value]:
+    """As `run_all`, one at a time. Unlike a plain loop, it goes on to name every failure."""
+    return run_all(work, items, 1)
+
+
 def together(*tasks: Callable[[], object]) -> None:
     run_all(lambda task: task(), tasks, len(tasks))
 

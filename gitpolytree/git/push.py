@@ -67,6 +67,16 @@ def updates(answer: Answer) -> list[RefUpdate]:
     return [RefUpdate(Flag(flag), summary) for flag, summary in lines]
 
 
+def was_answered(answer: Answer) -> bool:
+    return bool(updates(answer))
+
+
+def failure_text(answer: Answer) -> str:
+    """What git, the remote and any hook said about a push that failed."""
+    summaries = [update.summary for update in updates(answer)]
+    return "\n".join([answer.result.err, *(summaries or answer.result.lines)])
+
+
 def fetch_commits_only(name: str, clone: Git, to: Destination) -> Call:
     """Get a branch's commits so that we can look at them, without moving any ref."""
     options = ("--quiet", "--no-tags", "--refmap=", "--no-write-fetch-head", "--no-auto-gc")

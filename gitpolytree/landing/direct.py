@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from gitpolytree import parallel, text
 from gitpolytree.errors import PolyError, RefusedError
 from gitpolytree.git import commit as git_commit
-from gitpolytree.git import commits, fast_forward, hooks, push, refs, remote, trees
+from gitpolytree.git import commits, fast_forward, push, refs, remote, trees
 from gitpolytree.git.push import Destination, Flag
 from gitpolytree.history import merged, publishing
 from gitpolytree.landing import in_clone, proof
 from gitpolytree.landing.steps import LandingAction, Step, sync_command
+from gitpolytree.launch import sandbox_hooks
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Record
 
@@ -25,20 +26,20 @@ def check(ctx: Context, record: Record, steps: Sequence[Step], *, squash: bool) 
         for step in steps
         if (destination := _destination(step))
     ]
-    answers = remote.run_calls(calls, ctx.network_jobs, ctx.events, _was_answered)
+    answers = remote.run_calls(calls, ctx.network_jobs, ctx.events, push.was_answered)
     by_name = {answer.call.name: answer for answer in answers}
 
     def judge(step: Step) -> Step:
         answer = by_name.get(step.name)
         if not answer:
             return step
-        if not _was_answered(answer):
+        if not push.was_answered(answer):
             raise remote.unreachable(answer, proof.CHECK_THE_NETWORK)
         if any(update.flag is not Flag.FAST_FORWARD for update in push.updates(answer)):
             raise _is_behind(record, step)
         return step._replace(needs_terminal=answer.prompted)
 
-    steps = parallel.run_all(judge, steps, 1)
+    steps = parallel.in_turn(judge, steps)
     for step in steps:
         _warn_of_an_old_pushed_branch(ctx, record, step)
     return steps
@@ -53,7 +54,7 @@ def check_waiting(record: Record, steps: Sequence[Step]) -> None:
         if not onto or not commits.is_ancestor(git, onto, step.work.tip):
             raise _is_behind(record, step)
 
-    parallel.run_all(check_one, steps, 1)
+    parallel.in_turn(check_one, steps)
 
 
 def _warn_of_an_old_pushed_branch(ctx: Context, record: Record, step: Step) -> None:
@@ -75,10 +76,6 @@ def _warn_of_an_old_pushed_branch(ctx: Context, record: Record, step: Step) -> N
     )
 
 
-def _was_answered(answer: remote.Answer) -> bool:
-    return bool(push.updates(answer))
-
-
 def _destination(step: Step) -> Destination | None:
     """None if the base is a branch of the clone itself."""
     name = step.member.remote
@@ -93,7 +90,7 @@ def _is_behind(record: Record, step: Step) -> RefusedError:
 
 
 def _check_here(ctx: Context, record: Record, step: Step) -> Step:
-    """Returns the step with `work.base` as the commit that the target moves from."""
+    """Returns the step with the commit that the target moves from."""
     member, work = step.member, step.work
     git = member.clone_git
     if not _destination(step) and not step.target.startswith("refs/heads/"):
@@ -111,7 +108,7 @@ def _check_here(ctx: Context, record: Record, step: Step) -> Step:
     if step.action is LandingAction.SQUASH and not trees.changes(git, onto, work.tip):
         raise RefusedError("together, its commits change nothing", "leave out --squash")
 
-    step = step._replace(work=work._replace(base=onto))
+    step = step._replace(onto=onto)
     if not _destination(step):
         in_clone.check(step)
     return step
@@ -126,14 +123,13 @@ def land(ctx: Context, record: Record, step: Step) -> None:
 
     # The commit descends from the one in the lease, so this is a fast-forward. Without the
     # lease, it would also bring back commits that someone has just taken off the base.
-    git = hooks.allowed_if_outside(step.member.git)
-    call = push.send(step.name, git, commit, destination, replacing=step.work.base)
-    answer = remote.run_one(call, ctx.events, prompts=step.needs_terminal)
+    with sandbox_hooks.git_running_hooks(ctx, record, step.member) as git:
+        call = push.send(step.name, git, commit, destination, replacing=step.onto)
+        answer = remote.run_one(call, ctx.events, prompts=step.needs_terminal)
     if answer.result.code:
-        summaries = [update.summary for update in push.updates(answer)]
-        if any("stale info" in summary for summary in summaries):
+        if any("stale info" in update.summary for update in push.updates(answer)):
             raise _is_behind(record, step)
-        said = "\n".join([answer.result.err, *(summaries or answer.result.lines)])
+        said = push.failure_text(answer)
         raise PolyError(f"the push to {refs.short(step.target)} failed:{text.tail(said)}")
     try:
         proof.require_on_remote(ctx, record, step, commit)
@@ -155,5 +151,5 @@ def _squashed(ctx: Context, step: Step) -> str:
     message = "\n\n".join(paragraphs) + "\n"
     sign = ctx.config_of(member).git_flag("commit.gpgsign")
     return fast_forward.squashed(
-        member.git, tip=work.tip, onto=work.base, message=message, sign=sign
+        member.git, tip=work.tip, onto=step.onto, message=message, sign=sign
     )

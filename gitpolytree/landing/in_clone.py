@@ -40,7 +40,7 @@ def check(step: Step) -> Checkout | None:
 
     # The user's hooks may be among the files that are about to change.
     git = Git(folder, hooks=False)
-    changes = trees.changes(git, step.work.base, step.work.tip)
+    changes = trees.changes(git, step.onto, step.work.tip)
     found = status.changes(git)
     if found.conflicted:
         raise RefusedError(f"{where}, which has conflicts", "resolve them first")
@@ -100,7 +100,7 @@ def land(step: Step, commit: str) -> None:
     """`commit` descends from the base's, and has the files of the member's tip."""
     clone = step.member.clone_git
     with layout.repo_lock(step.member.clone):
-        if refs.commit_of(clone, step.target) != step.work.base:
+        if refs.commit_of(clone, step.target) != step.onto:
             raise RefusedError(f"{step.target_branch} has moved since it was checked")
         checkout = check(step)  # again, as the question may have waited for a long time
         with process.uninterrupted():
@@ -109,6 +109,6 @@ def land(step: Step, commit: str) -> None:
                 fast_forward.checked_out_branch(checkout.git, commit, _WHY)
             else:
                 why = f"{_WHY}: Fast-forward"
-                refs.move(clone, step.target, commit, old=step.work.base, why=why)
+                refs.move(clone, step.target, commit, old=step.onto, why=why)
     if refs.commit_of(clone, step.target) != commit:
         raise PolyError(f"git has not moved {step.target_branch} to {commit[:7]}")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from gitpolytree import parallel, text
 from gitpolytree.errors import RefusedError
 from gitpolytree.git import refs
-from gitpolytree.history import own_work, planning, pushed_branch
+from gitpolytree.history import choices, own_work, planning, pushed_branch
 from gitpolytree.history.own_work_types import OwnWork, Progress
 from gitpolytree.history.pushed_branch import Relation
 from gitpolytree.landing import targets
@@ -105,17 +105,25 @@ def _parent_is_not_merged(
 
 
 def _require_pulled(record: Record, member: Member, work: OwnWork) -> None:
-    """Commits that others have added to the pushed branch are part of the feature too."""
+    """What others have added to the pushed branch, or taken off it, counts for the feature too."""
     if not work.pushed_tip or work.pushed_tip == work.tip:
         return
     pushed = pushed_branch.compare(record, member, work, work.pushed_tip)
+    where = refs.short(member.tracking_ref or "")
+    pull = text.command("pull", record.name, "-r", member.name)
+    if pushed.withdrawn.commits:
+        listed = text.indented([str(commit) for commit in pushed.withdrawn.commits], 10)
+        hint = f"take them out here too: {pull}"
+        if pushed.relation is Relation.REWRITTEN_ON_BOTH_SIDES:
+            hint = choices.after_both_rewrote(record, member, pushed)
+        raise RefusedError(f"someone took these off {where}, and they would land:{listed}", hint)
+
     if pushed.relation is Relation.REWRITTEN_AND_NEWER:
         command = planning.pick_command(member, pushed.incoming)
     elif pushed.relation is Relation.REMOTE_IS_NEWER and pushed.leaving:
-        command = text.command("pull", record.name, "-r", member.name)
+        command = pull
     else:
         return
     listed = text.indented([str(commit) for commit in pushed.incoming or pushed.leaving], 10)
-    where = refs.short(member.tracking_ref or "")
     message = f"{where} has commits that are not in this branch:{listed}"
     raise RefusedError(message, f"take them in first: {command}")

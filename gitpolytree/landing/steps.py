@@ -26,6 +26,7 @@ class Step(NamedTuple):
     action: LandingAction
     work: OwnWork
     target: str  # the full ref of the branch that it lands in
+    onto: str = ""  # the commit that --direct has found the target at
     pull: Pull | None = None
     pins: Sequence[str] = ()  # what it has to bump first, in sentences
     needs_terminal: bool = False  # the remote asks for a password

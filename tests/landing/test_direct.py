@@ -244,3 +244,19 @@ def test_a_library_does_not_land_while_an_app_that_pins_it_is_behind(world):
     world.upstream("app", {"feature": "theirs"})
     assert "sync first" in world.poly(*LAND, code=5).stderr
     assert not has_feature(world, world.remote("lib"))
+
+
+@pytest.mark.parametrize("synced", [False, True])
+def test_a_commit_that_a_teammate_took_off_the_pushed_branch_does_not_land(world, member, synced):
+    world.commit(member, {"leak": "secret"}, "leak")
+    world.poly("push", "f")
+    if synced:
+        world.upstream("api", {"other": "1"})
+        world.poly("sync", "f")
+    world.rewind("api", "f")
+    hint = world.poly(*LAND, code=5).stderr.splitlines()[-1]
+    follow_hint(world, hint, "here too: " if not synced else "up to date: ")
+    world.poly(*LAND)
+    landed = world.git(world.remote("api"), "log", "--format=", "--name-only", "main").split()
+    assert "leak" not in landed
+    assert "feature" in landed

@@ -85,6 +85,13 @@ def test_a_push_hook_runs_inside_is_told_the_refs_and_can_stop_the_push(world, o
     assert world.branches(world.remote("api")) == ["main"]
 
 
+def test_a_direct_merge_runs_the_push_hook_inside(world, os_sandbox):
+    os_sandbox.agent(f"echo 1 > new; git add new; {COMMIT}")
+    hook(os_sandbox, "pre-push", NOTE)
+    world.poly("merge", "f", "--direct", "-y")
+    assert ran(os_sandbox) == ["os"]
+
+
 def test_sync_runs_its_hooks_inside(world, os_sandbox):
     os_sandbox.agent(COMMIT)
     hook(os_sandbox, "post-rewrite", NOTE)
