@@ -34,6 +34,11 @@ def read_text(path: str) -> str:
     return os.fsdecode(read_bytes(path) or b"")
 
 
+def read_plain_file(path: str) -> str:
+    """As `read_text`, for a path that others control. Reading a named pipe would hang."""
+    return read_text(path) if os.path.isfile(path) else ""
+
+
 @contextmanager
 def replacing(path: str, *, mode: int = 0o666, drafts: str | None = None) -> Iterator[BinaryIO]:
     """Write a file so that readers find all of the old content or all of the new.
@@ -163,6 +168,10 @@ def is_within(path: str, folder: str) -> bool:
 def stays_within(path: str, folder: str) -> bool:
     """Whether the path is still inside the folder once links are followed."""
     return is_within(os.path.realpath(path), os.path.realpath(folder))
+
+
+def is_same_place(one: str, other: str) -> bool:
+    return one == other or os.path.realpath(one) == os.path.realpath(other)
 
 
 def ancestors(path: str) -> Iterator[str]:

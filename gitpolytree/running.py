@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from gitpolytree import files, process
+from gitpolytree import files, process, procfs
 
 _SHELLS = ("ash", "bash", "csh", "dash", "fish", "ksh", "nu", "pwsh", "sh", "tcsh", "zsh")
 _SHELL_OPTIONS_WITH_VALUE = ("--rcfile", "--init-file", "--init-command", "-C", "-o", "-O")
@@ -20,7 +20,7 @@ class RunningProcess(NamedTuple):
     argv: list[str]
 
 
-class _OpenFiles(NamedTuple):
+class _Inspected(NamedTuple):
     pid: int
     parent: int
     argv: list[str]
@@ -49,11 +49,11 @@ def inside(folders: Iterable[str]) -> list[RunningProcess]:
     return found
 
 
-def _uses(other: _OpenFiles, folder: str) -> bool:
+def _uses(other: _Inspected, folder: str) -> bool:
     return any(files.is_within(path, folder) for path in other.uses.values())
 
 
-def _is_interactive_shell(other: _OpenFiles) -> bool:
+def _is_interactive_shell(other: _Inspected) -> bool:
     """Whatever such a shell is running is a process of its own, and is judged as one."""
     if not other.argv or os.path.basename(other.argv[0]).lstrip("-") not in _SHELLS:
         return False
@@ -66,12 +66,12 @@ def _is_interactive_shell(other: _OpenFiles) -> bool:
     return True
 
 
-def _this_command(everyone: dict[int, _OpenFiles]) -> set[int]:
+def _this_command(everyone: dict[int, _Inspected]) -> set[int]:
     """Us, our ancestors, and the processes before and after us in a pipeline.
 
     The process group would say too much: a script's background jobs are in it too.
     """
-    callers: dict[int, _OpenFiles] = {}
+    callers: dict[int, _Inspected] = {}
     pid = os.getpid()
     while pid in everyone and pid not in callers:
         callers[pid] = everyone[pid]
@@ -84,8 +84,8 @@ def _this_command(everyone: dict[int, _OpenFiles]) -> set[int]:
 
 
 def _along_pipes(
-    everyone: dict[int, _OpenFiles],
-    start: Sequence[_OpenFiles],
+    everyone: dict[int, _Inspected],
+    start: Sequence[_Inspected],
     near_end: Sequence[str],
     far_end: Sequence[str],
 ) -> set[int]:
@@ -103,19 +103,17 @@ def _along_pipes(
     return reached
 
 
-def _from_proc() -> dict[int, _OpenFiles]:
+def _from_proc() -> dict[int, _Inspected]:
     everyone = {}
-    for name in files.names_in("/proc"):
-        if not name.isdecimal():
-            continue
-        with suppress(OSError, IndexError):  # it has ended meanwhile
-            after_name = files.read_text(f"/proc/{name}/stat").rpartition(")")[2].split()
-            argv = files.read_text(f"/proc/{name}/cmdline").rstrip("\0").split("\0")
-            everyone[int(name)] = _OpenFiles(int(name), int(after_name[1]), argv, _links(name))
+    for pid in procfs.pids():
+        if stat := procfs.stat(pid):
+            with suppress(OSError):  # it has ended meanwhile
+                argv = files.read_text(f"/proc/{pid}/cmdline").rstrip("\0").split("\0")
+                everyone[pid] = _Inspected(pid, stat.parent, argv, _links(pid))
     return everyone
 
 
-def _links(pid: str) -> dict[str, str]:
+def _links(pid: int) -> dict[str, str]:
     """Empty for another user's process, which we may not look at."""
     links = ["cwd", "exe"]
     with suppress(OSError):
@@ -130,11 +128,11 @@ def _links(pid: str) -> dict[str, str]:
     return uses
 
 
-def _from_lsof() -> dict[int, _OpenFiles]:
+def _from_lsof() -> dict[int, _Inspected]:
     everyone = {}
     for line in process.run(["ps", "-A", "-o", "pid=,ppid=,args="], cwd="/").lines:
         pid, parent, *argv = line.split()
-        everyone[int(pid)] = _OpenFiles(int(pid), int(parent), argv, {})
+        everyone[int(pid)] = _Inspected(int(pid), int(parent), argv, {})
 
     lsof = shutil.which("lsof") or "/usr/sbin/lsof"
     listing = process.run([lsof, "-nPw", "-u", str(os.getuid()), "-F", "pfdn"], cwd="/")

@@ -213,7 +213,7 @@ class _Planner:
         if any(request.existing for request in self._requests):
             self._fetch()
             self._choose_existing_branch()
-        parallel.run_all(self._check, self._requests, 1)
+        parallel.in_turn(self._check, self._requests)
 
         only_new_members = not any(request.replaces for request in self._requests)
         # What counts as unpushed depends on the fetch, so a take waits for it.
@@ -272,4 +272,4 @@ class _Planner:
             view = self._views[request.name]
             return plan.decide(self.record, request, view, branch_is_ours=branch_is_ours)
 
-        return parallel.run_all(decide, self._requests, 1)
+        return parallel.in_turn(decide, self._requests)

@@ -4,7 +4,7 @@ from os.path import basename
 
 from gitpolytree import files, text
 from gitpolytree.diagnosis.finding import Finding, Findings, Level, fixable
-from gitpolytree.git import index, negations, refs, status, trees
+from gitpolytree.git import ignore, index, refs, status, trees
 from gitpolytree.history import own_work
 from gitpolytree.sets import placed_copies, placed_files
 from gitpolytree.sets.model import Member, Record
@@ -20,7 +20,7 @@ def check(record: Record, member: Member, *, fix: bool) -> Findings:
     names = {basename(path) for path in placed}
     renamed = [path for path in exposed if basename(path) not in names]
     exposed = [path for path in exposed if path not in renamed]
-    overridden = negations.overriding_excludes(member.git, exposed)
+    overridden = ignore.overriding_excludes(member.git, exposed)
     if fix:
         placed_files.follow_moved_files(record, member, exposed)
         placed_files.keep_ignored(record, member)

@@ -69,18 +69,19 @@ def as_text(entries: Iterable[tuple[str, str]]) -> str:
     for key, value in entries:
         section, _, name = key.rpartition(".")
         is_plain = value == value.strip() and not re.search(r'[#;"\\\x00-\x1f]', value)
-        line = f"\t{name} = {value if is_plain else _quoted(value)}"
+        line = f"\t{name} = {value if is_plain else quoted(value)}"
         sections.setdefault(section, []).append(line.rstrip(" "))
 
     lines = []
     for section, assignments in sections.items():
         first, _, rest = section.partition(".")
-        lines.append(f"[{first} {_quoted(rest)}]" if rest else f"[{first}]")
+        lines.append(f"[{first} {quoted(rest)}]" if rest else f"[{first}]")
         lines += assignments
     return "".join(f"{line}\n" for line in lines)
 
 
-def _quoted(value: str) -> str:
+def quoted(value: str) -> str:
+    """The value as it stands in a config file."""
     escaped = value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
     return f'"{escaped}"'
 

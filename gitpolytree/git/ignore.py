@@ -1,13 +1,25 @@
 """Ignore rules, with git doing the matching."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from gitpolytree import files
 from gitpolytree.git import command
 from gitpolytree.git.handle import Git
 
+_FIELDS_PER_MATCH = 4
+
 Matcher = Callable[[Sequence[str], Sequence[str]], set[str]]
+
+
+class Negation(NamedTuple):
+    """A `!` rule, which takes a file out of what git ignores."""
+
+    file: str
+    line: int
+    pattern: str
 
 
 def ignored_entries(git: Git) -> list[str]:
@@ -32,6 +44,24 @@ def untracked_and_ignored(git: Git, paths: Sequence[str]) -> bool:
         return False
     names = command.nul_separated(f"./{path}" for path in paths)
     return command.attempt(git, "check-ignore", "-z", "--stdin", stdin=names).code != 1
+
+
+def overriding_excludes(git: Git, paths: Sequence[str]) -> dict[str, Negation]:
+    """For each path that has one, the `!` rule that an entry in info/exclude cannot beat."""
+    if not paths:
+        return {}
+    names = command.nul_separated(f"./{path}" for path in paths)
+    result = command.ask(git, "check-ignore", "--no-index", "-v", "-z", "--stdin", stdin=names)
+    fields = result.fields if result else []
+
+    found = {}
+    for start in range(0, len(fields), _FIELDS_PER_MATCH):
+        file, line, pattern, path = fields[start : start + _FIELDS_PER_MATCH]
+        is_the_users_global_file = os.path.isabs(file) and not file.endswith("/info/exclude")
+        if pattern.startswith("!") and not is_the_users_global_file:
+            rule = Negation(os.path.join(git.folder, file), int(line), pattern)
+            found[path.removeprefix("./")] = rule
+    return found
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Reading objects, and keeping copies of them outside the clone, where `git gc` cannot reach."""
 
+import hashlib
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -7,6 +8,8 @@ from contextlib import contextmanager
 from gitpolytree import files, process
 from gitpolytree.git import command, commits, layout
 from gitpolytree.git.handle import Git
+
+_SHA1_LENGTH = 40
 
 
 def writing_to(git: Git, folder: str) -> Git:
@@ -95,3 +98,9 @@ def copy_into_clone(git: Git, folder: str, wanted: Iterable[str]) -> None:
         command.run(both, "pack-objects", "--stdout", "-q", stdin=needed, stdout=pack)
         pack.seek(0)
         command.run(git, "unpack-objects", "-q", stdin=pack)
+
+
+def blob_id(content: bytes, *, like: str) -> str:
+    """The id that git gives this content, in a repo that has the object `like`."""
+    algorithm = "sha256" if len(like) > _SHA1_LENGTH else "sha1"
+    return hashlib.new(algorithm, b"blob %d\0%s" % (len(content), content)).hexdigest()

@@ -75,6 +75,14 @@ def default_branch(answer: Answer) -> str | None:
     return match[1] if match else None
 
 
+def ask_for_branches(name: str, clone: Git, remote: str) -> Call:
+    return Call(name, clone, remote, ("ls-remote", "--heads", "--", remote), "asking")
+
+
+def branch_names(answer: Answer) -> list[str]:
+    return [line.partition("\trefs/heads/")[2] for line in answer.result.lines]
+
+
 def run_one(call: Call, events: Events, *, prompts: bool = False) -> Answer:
     with layout.repo_lock(call.git.folder) if call.needs_repo_lock else nullcontext():
         if prompts:

@@ -1,7 +1,5 @@
 """Comparing what is staged in two worktrees, or in one at two times."""
 
-from collections.abc import Collection
-
 from gitpolytree import files
 from gitpolytree.git import command
 from gitpolytree.git.handle import Git
@@ -21,11 +19,3 @@ def fingerprint(git: Git, commit: str) -> str:
 
 def holds_exactly(git: Git, commit: str) -> bool:
     return not _differences(git, commit)
-
-
-def forget_sizes(git: Git, paths: Collection[str]) -> None:
-    """Make git read these files again. It takes a new size for a change, whatever the filters."""
-    entries = command.read(git, "ls-files", "-z", "--stage").fields
-    lines = [entry for entry in entries if entry.partition("\t")[2] in paths]
-    if lines:
-        command.write(git, "update-index", "-z", "--index-info", stdin=command.nul_separated(lines))

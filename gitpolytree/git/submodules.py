@@ -11,6 +11,7 @@ from gitpolytree.git import command, index, layout, refs
 from gitpolytree.git.handle import Git
 from gitpolytree.git.index import Index
 
+_FETCH = ("fetch", "--quiet", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc")
 _UPDATE = ("submodule", "--quiet", "update", "--no-recommend-shallow", "--checkout")
 
 
@@ -30,6 +31,17 @@ def checked_out(git: Git, entries: Index) -> dict[str, Index]:
         for inner_path, inner_index in checked_out(submodule, found[path]).items():
             found[f"{path}/{inner_path}"] = inner_index
     return found
+
+
+def obtain_commit(submodule: Git, commit: str) -> bool:
+    """Fetch a commit that it lacks, as `git submodule update` would. Says whether it has it now."""
+    # Its URL came from the repo, so git allows it only the protocols that are safe for those.
+    git = submodule.with_env(GIT_PROTOCOL_FROM_USER="0")
+    for words in ((), ("origin", commit)):
+        if refs.commit_of(git, commit):
+            return True
+        command.attempt(git, *_FETCH, *words)
+    return refs.commit_of(git, commit) is not None
 
 
 def follow(git: Git, previous_commit: str) -> None:

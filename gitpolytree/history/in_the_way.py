@@ -12,8 +12,8 @@ from gitpolytree.git import (
     merging,
     objects,
     refs,
-    remote_commit,
     status,
+    submodules,
     trees,
 )
 from gitpolytree.git.handle import Git
@@ -113,7 +113,7 @@ def _harmed_by_checkout(submodule: Git, old: str, new: str) -> list[str]:
         return []
     found, entries = status.every_change(submodule), index.read(submodule)
     is_at_risk = found.ignored or found.untracked or entries.flagged or entries.submodules
-    if not is_at_risk or not remote_commit.obtain(submodule, new):
+    if not is_at_risk or not submodules.obtain_commit(submodule, new):
         return []
     changes = trees.changes(submodule, old, new)
     written = [path for path, change in changes.items() if change.new]

@@ -196,7 +196,7 @@ class _Advisor:
             relation = row.pushed.relation if row.pushed and row.is_open else None
             if relation is Relation.REWRITTEN_BY_HAND:
                 return force
-            if relation is Relation.COMMITS_DROPPED:
+            if relation is Relation.LACKS_PUSHED_COMMITS:
                 # Only the user knows whether they were meant to go. This lists them.
                 return f"{force} --dry-run"
 

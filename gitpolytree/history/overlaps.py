@@ -1,6 +1,5 @@
 """Other sets that change the same files as a member does."""
 
-import hashlib
 import os
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -125,5 +124,4 @@ def _holds(path: str, blob: str | None) -> bool:
     content = files.read_bytes(path) if os.path.isfile(path) else None
     if blob is None or content is None:
         return blob is None and not os.path.lexists(path)
-    algorithm = hashlib.sha1 if len(blob) == 40 else hashlib.sha256
-    return algorithm(b"blob %d\0" % len(content) + content).hexdigest() == blob
+    return objects.blob_id(content, like=blob) == blob

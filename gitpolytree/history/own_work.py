@@ -75,16 +75,16 @@ def _compare(member: Member, tip: str, known: dict[str, str], seen: dict[str, st
     earlier = branch_log.former_tips(git, member.base)
     if member.base in seen:
         earlier.append(seen[member.base])
-    fork = _divergence_from_base(member, tip, work.base, earlier)
+    split = _divergence_from_base(member, tip, work.base, earlier)
     work = work._replace(
-        start=fork.start,
-        commits=fork.own,
-        dropped=fork.dropped,
-        stray=fork.stray,
-        behind=fork.behind,
+        start=split.start,
+        commits=split.own,
+        dropped=split.dropped,
+        stray=split.stray,
+        behind=split.behind,
     )
 
-    if not fork.own:
+    if not split.own:
         has_landed = _has_landed_whole(member, work)
         return work._replace(progress=Progress.MERGED if has_landed else Progress.UNTOUCHED)
 
@@ -158,25 +158,25 @@ def _newest_start(git: Git, candidates: set[str], dropped: Sequence[Commit]) -> 
 def _divergence_from_base(member: Member, tip: str, base: str, earlier: list[str]) -> Divergence:
     git = member.clone_git
     recorded = [member.base_commit] if member.base_commit else []
-    fork = find_divergence(git, tip, base, [*recorded, *earlier])
-    if fork.dropped and not set(branch_log.made_here(member)).isdisjoint(
-        c.id for c in fork.dropped
+    split = find_divergence(git, tip, base, [*recorded, *earlier])
+    if split.dropped and not set(branch_log.made_here(member)).isdisjoint(
+        c.id for c in split.dropped
     ):
         # Our commits reached the base and were taken out again. They are still our work.
         return find_divergence(git, tip, base, recorded)
-    copies = rewritten_here.copies_of_dropped(member, fork.own, base, [*recorded, *earlier])
+    copies = rewritten_here.copies_of_dropped(member, split.own, base, [*recorded, *earlier])
     if not copies:
-        return fork
+        return split
 
-    start = fork.start
+    start = split.start
     for commit in copies:
         if commit.parents == (start,):
             start = commit.id
     after_start = commits.between(git, [tip], [start or "", base])
-    return fork._replace(
+    return split._replace(
         start=start,
-        own=[commit for commit in fork.own if commit not in copies],
-        dropped=[*fork.dropped, *copies],
+        own=[commit for commit in split.own if commit not in copies],
+        dropped=[*split.dropped, *copies],
         stray=[commit for commit in copies if commit in after_start],
     )
 

@@ -178,19 +178,20 @@ def plan_pull(record: Record, state: MemberState) -> Move:
         )
     if pushed.relation is Relation.REWRITTEN_ON_BOTH_SIDES:
         return _in_place_of_our_copies(record, member, move, pushed)
-    if pushed.relation is Relation.COMMITS_DROPPED and not pushed.ahead:
+    if pushed.relation is Relation.LACKS_PUSHED_COMMITS and not pushed.ahead:
+        # The branch was only reset to an earlier commit, so this merge is a fast-forward.
         return _checked(member, move, SyncAction.MERGE)
     if pushed.relation is not Relation.REMOTE_IS_NEWER:
         return move
 
-    fork = divergence_from_pushed(member, tip, theirs)
-    if not fork.start:
+    split = divergence_from_pushed(member, tip, theirs)
+    if not split.start:
         message = f"it has no history in common with {refs.short(ref)}"
         raise RefusedError(message, "give this branch another name: git poly rename NEW")
-    move = move._replace(start=fork.start)
-    remarks = _named(f"left out, as {refs.short(ref)} does not have them now", fork.dropped)
-    has_merged = any(commit.is_merge for commit in fork.own)
-    if has_merged or _has_commits_of(member, fork.own, member.base):
+    move = move._replace(start=split.start)
+    remarks = _named(f"left out, as {refs.short(ref)} does not have them now", split.dropped)
+    has_merged = any(commit.is_merge for commit in split.own)
+    if has_merged or _has_commits_of(member, split.own, member.base):
         return _checked(member, move, SyncAction.MERGE, remarks)
     return _checked(member, move, SyncAction.REBASE, remarks)
 

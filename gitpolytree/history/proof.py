@@ -18,7 +18,7 @@ _FINISHED = {
 }
 
 
-class Proof(NamedTuple):
+class Judgement(NamedTuple):
     flaw: str | None = None  # what is wrong with the result
     remarks: Sequence[str] = ()
 
@@ -45,12 +45,12 @@ def find_result(member: Member, move: Move) -> Rewrite | None:
     return None
 
 
-def judge(member: Member, move: Move, result: Rewrite) -> Proof:
-    verdict = Proof()
+def judge(member: Member, move: Move, result: Rewrite) -> Judgement:
+    verdict = Judgement()
     if move.action is SyncAction.REBASE:
         verdict = _account_for_commits(member, move, result)
     elif move.action is SyncAction.MERGE and not commits.is_ancestor(member.git, *result):
-        verdict = Proof("the merge lacks the branch's own commits")
+        verdict = Judgement("the merge lacks the branch's own commits")
     if verdict.flaw or move.met_conflict or move.action is SyncAction.CHECKOUT:
         return verdict
 
@@ -64,7 +64,7 @@ def judge(member: Member, move: Move, result: Rewrite) -> Proof:
     )
     if expected.differences:
         paths = text.listing(expected.differences, 3)
-        return Proof(f"the result is not the three-way merge in {paths}")
+        return Judgement(f"the result is not the three-way merge in {paths}")
     return verdict
 
 
@@ -87,7 +87,7 @@ def commits_made_meanwhile(member: Member, move: Move, before: str, head: str) -
     return others
 
 
-def _account_for_commits(member: Member, move: Move, result: Rewrite) -> Proof:
+def _account_for_commits(member: Member, move: Move, result: Rewrite) -> Judgement:
     """Each commit has a copy, or adds nothing, or met a conflict that the user settled."""
     old = _replayed(member, move, result.before)
     new = commits.between(member.git, [result.after], [move.onto])
@@ -108,9 +108,9 @@ def _account_for_commits(member: Member, move: Move, result: Rewrite) -> Proof:
             places.append(each.id)
         fate = _fate_of_missing(member, move, commit, places)
         if not fate:
-            return Proof(f"the commit {commit} was lost")
+            return Judgement(f"the commit {commit} was lost")
         remarks.append(f"{commit} {fate}")
-    return Proof(remarks=remarks)
+    return Judgement(remarks=remarks)
 
 
 def _fate_of_missing(member: Member, move: Move, commit: Commit, places: list[str]) -> str | None:

@@ -25,7 +25,7 @@ class Relation(Enum):
     REMOTE_IS_NEWER = auto()  # it has commits to pull, and we have rewritten none of its others
     REWRITTEN_BY_SYNC = auto()
     REWRITTEN_BY_HAND = auto()  # each of its commits is here in a new form
-    COMMITS_DROPPED = auto()  # some commits that we pushed are here in no form
+    LACKS_PUSHED_COMMITS = auto()  # some commits that we pushed are here in no form
     REWRITTEN_AND_NEWER = auto()  # we rewrote it, and it also has commits of others
     REWRITTEN_ON_BOTH_SIDES = auto()  # someone has forced away commits that we rewrote too
 
@@ -88,7 +88,7 @@ def compare(record: Record, member: Member, work: OwnWork, theirs: str) -> Pushe
     is_newer_here = undone.isdisjoint(_ids(at_stake)) and have_new_forms(at_stake, only_ours)
     if is_newer_here or merged.holds_all_of(git, theirs, work.tip):
         return found._replace(relation=Relation.REWRITTEN_BY_HAND)
-    return found._replace(relation=Relation.COMMITS_DROPPED)
+    return found._replace(relation=Relation.LACKS_PUSHED_COMMITS)
 
 
 def _merged_bases(record: Record, member: Member, work: OwnWork) -> list[str]:

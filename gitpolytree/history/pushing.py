@@ -68,7 +68,7 @@ def rehearse(
         push.rehearse(each.name, each.member.git, each.work.tip, each.destination)
         for each in pushes
     ]
-    answers = remote.run_calls(calls, ctx.network_jobs, ctx.events, _was_answered)
+    answers = remote.run_calls(calls, ctx.network_jobs, ctx.events, push.was_answered)
     by_name = {answer.call.name: answer for answer in answers}
 
     def judge(each: Push) -> Push:
@@ -89,11 +89,7 @@ def rehearse(
             return each._replace(action=PushAction.CURRENT)
         return each._replace(action=PushAction.NEW if Flag.NEW in flags else PushAction.UPDATE)
 
-    return parallel.run_all(judge, pushes, 1)
-
-
-def _was_answered(answer: Answer) -> bool:
-    return bool(push.updates(answer))
+    return parallel.in_turn(judge, pushes)
 
 
 def _forced(ctx: Context, record: Record, each: Push, theirs: str, *, allowed: bool) -> Push:
@@ -164,7 +160,7 @@ def _way_forward(record: Record, each: Push, pushed: PushedBranch) -> str:
             pull = text.git_command(member.path, *words)
         return f"take them in: {pull}"
     force = text.command("push", record.name, "-r", member.name, "--force-with-lease")
-    if pushed.relation is Relation.COMMITS_DROPPED:
+    if pushed.relation is Relation.LACKS_PUSHED_COMMITS:
         return f"to see what forcing would remove: {force} --dry-run"
     return f"you have rewritten them; to replace them: {force}"
 
@@ -185,7 +181,7 @@ def _send(ctx: Context, pushes: Sequence[Push], calls: dict[str, remote.Call]) -
     def is_final(answer: Answer) -> bool:
         # With no answer, either the connection failed or a pre-push hook said no. Git's words
         # for the two are translated, and a hook must not run twice.
-        return _was_answered(answer) or hooks.may_run(answer.call.git, "pre-push")
+        return push.was_answered(answer) or hooks.may_run(answer.call.git, "pre-push")
 
     silent = [calls[each.name] for each in due if not each.needs_terminal]
     answers = remote.run_calls(silent, ctx.network_jobs, ctx.events, is_final)
@@ -199,9 +195,7 @@ def _send(ctx: Context, pushes: Sequence[Push], calls: dict[str, remote.Call]) -
         if answer and answer.result.code:
             if not is_final(answer):
                 raise remote.unreachable(answer, "")
-            summaries = [update.summary for update in push.updates(answer)]
-            said = "\n".join([answer.result.err, *(summaries or answer.result.lines)])
-            raise PolyError(f"the push was rejected:{text.tail(said)}")
+            raise PolyError(f"the push was rejected:{text.tail(push.failure_text(answer))}")
         _note_as_pushed(ctx, each)
         return each._replace(done=True)
 

@@ -202,7 +202,7 @@ def _settle(member: Member, move: Move, outcome: Completed | None) -> Settled:
     return Settled(member, failed, Ending.PUT_BACK, back_to=back_to, flaw=verdict.flaw)
 
 
-def done(move: Move, result: Rewrite, verdict: proof.Proof) -> Move:
+def done(move: Move, result: Rewrite, verdict: proof.Judgement) -> Move:
     remarks = (*move.remarks, *verdict.remarks)
     return move._replace(before=result.before, after=result.after, remarks=remarks)
 

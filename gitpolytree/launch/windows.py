@@ -85,4 +85,4 @@ def start_in_windows(
             assert terminal, "own_window always gives one"
             start_in_window(ctx, ready, options, terminal)
 
-    parallel.run_all(start, records, jobs=1)
+    parallel.in_turn(start, records)

@@ -97,8 +97,7 @@ def _install(ctx: Context, record: Record, options: LaunchOptions) -> Record:
 def _check(request: LinkRequest) -> None:
     options = request.options
     options.check()
-    if request.team and request.set:
-        raise UsageError("--team and a set's name exclude each other", "give one of them")
+    lookup.refuse_set_with_team(request.set, request.team)
     if request.mode is LinkMode.START:
         return
 

@@ -25,7 +25,7 @@ from gitpolytree.git.push_guard import PLACEHOLDER_PREFIX
 from gitpolytree.launch import plan as launch_plan
 from gitpolytree.launch import sandbox_choice, windows
 from gitpolytree.launch.options import LaunchOptions
-from gitpolytree.sets import discovery, generated, hosts, lookup, member_state, names
+from gitpolytree.sets import generated, hosts, lookup, member_state, names
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.journal import Creating, Taking
 from gitpolytree.sets.model import Record
@@ -251,7 +251,7 @@ def _completed(ctx: Context, request: NewRequest, record: Record) -> Record:
     if options.host:
         host = lookup.host_named(record, options.host).name
     else:
-        host = record.host or discovery.default_host(ctx, record)
+        host = record.host or hosts.default(ctx, record)
     record = record._replace(
         host=host,
         terminal=options.terminal or record.terminal,

@@ -83,7 +83,7 @@ def run(ctx: Context, request: PushRequest) -> PushResult:
 
 def run_on_team(ctx: Context, request: PushRequest, team: str) -> Results[PushResult]:
     """Each set is checked and pushed by itself, so one that is refused holds up no other."""
-    lookup.set_or_team(ctx, request.set, team)
+    lookup.refuse_set_with_team(request.set, team)
     if request.repos or request.force_with_lease:
         raise UsageError("--team takes neither -r nor --force-with-lease", "name one set instead")
     records = lookup.team(ctx, team)

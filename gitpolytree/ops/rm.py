@@ -113,9 +113,10 @@ def _remove(
         risky = [removal for removal in removals if removal.risks]
         if risky and not request.force:
             raise apply.NotSafeError(risky).with_outcome("Nothing was removed.")
+        going = {member.path for removal in removals for member in removal.members}
         for removal in removals:
             plan.warn_of_shared_hooks(ctx, removal)
-            kept_branches.warn_of_sets_on_top(ctx, removal.losing_unmerged_branches)
+            kept_branches.warn_of_sets_on_top(ctx, removal.losing_unmerged_branches, going)
         if request.dry_run or not removals:
             return removals + gone
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from gitpolytree import parallel
-from gitpolytree.errors import EXPECTED, InterruptError, PolyError, UsageError, combine, explain
+from gitpolytree.errors import EXPECTED, InterruptError, PolyError, combine, explain
 from gitpolytree.launch import collect, sandbox_session, stopping
 from gitpolytree.sets import describe, lookup, servers
 from gitpolytree.sets.context import Context
@@ -33,8 +33,7 @@ class StopResult(NamedTuple):
 
 def run(ctx: Context, request: StopRequest) -> StopResult:
     """This takes no lock, since what holds it may be the very thing to stop."""
-    if request.team and request.set:
-        raise UsageError("--team and a set's name exclude each other", "give one of them")
+    lookup.refuse_set_with_team(request.set, request.team)
     records = lookup.team(ctx, request.team) if request.team else [lookup.find(ctx, request.set)]
 
     def stop(record: Record) -> Stopped:

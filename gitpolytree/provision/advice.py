@@ -88,7 +88,8 @@ def not_installed(member: Member, paths: Collection[str], projects: Sequence[Pro
     unlocked = [
         name
         for name, language, pattern in _LISTS_OF_DEPENDENCIES
-        if language not in covered and re.search(pattern, _read(member, name))
+        if language not in covered
+        and re.search(pattern, files.read_plain_file(os.path.join(member.path, name)))
     ]
     if unlocked:
         found.append(
@@ -98,16 +99,11 @@ def not_installed(member: Member, paths: Collection[str], projects: Sequence[Pro
     return found
 
 
-def _read(member: Member, path: str) -> str:
-    full = os.path.join(member.path, path)
-    return files.read_text(full) if os.path.isfile(full) else ""
-
-
 def _siblings_named(member: Member) -> list[str]:
     """The NAME of each ../NAME in the member's manifests."""
     names = []
     for manifest in sorted(_FILES_WITH_PATHS):
-        names += _SIBLING_PATH.findall(_read(member, manifest))
+        names += _SIBLING_PATH.findall(files.read_plain_file(os.path.join(member.path, manifest)))
     return list(dict.fromkeys(names))
 
 
@@ -116,7 +112,7 @@ def mentions_sibling(member: Member, projects: Sequence[Project], sibling: str) 
     for project in projects:
         lockfiles = [installer.lockfile for installer in project.installers]
         for name in (*_FILES_WITH_PATHS, *lockfiles):
-            content = _read(member, project.path(name))
+            content = files.read_plain_file(os.path.join(member.path, project.path(name)))
             if f"../{sibling}" in content or "POLY_SET_DIR" in content:
                 return True
     return False

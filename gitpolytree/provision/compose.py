@@ -16,7 +16,7 @@ from gitpolytree import files, process, text
 from gitpolytree.config.values import unquoted
 from gitpolytree.errors import PolyError
 from gitpolytree.events import Events
-from gitpolytree.git import named_files
+from gitpolytree.git import listing
 from gitpolytree.provision import env_values, installers
 from gitpolytree.sets import placed_files, setup_state, stored
 from gitpolytree.sets.model import Member, Record
@@ -117,7 +117,7 @@ def choose_name(record: Record, member: Member, events: Events) -> None:
 
 
 def _compose_files(member: Member) -> list[str]:
-    found = named_files.in_worktree(member.git.without_hooks(), ["*compose*.y*ml"])
+    found = listing.by_name(member.git.without_hooks(), ["*compose*.y*ml"])
     return [
         path
         for path in found

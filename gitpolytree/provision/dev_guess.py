@@ -56,8 +56,7 @@ def _in_folder(folder: str, python_tools: str) -> str | None:
 
 
 def _read(folder: str, name: str) -> str:
-    path = join(folder, name)
-    return files.read_text(path) if os.path.isfile(path) else ""
+    return files.read_plain_file(join(folder, name))
 
 
 def _python(folder: str) -> str | None:

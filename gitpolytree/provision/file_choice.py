@@ -11,7 +11,7 @@ from gitpolytree import files
 from gitpolytree.config.settings import Config
 from gitpolytree.errors import UsageError
 from gitpolytree.events import Events
-from gitpolytree.git import ignore, named_files
+from gitpolytree.git import ignore, listing
 from gitpolytree.git.handle import Git
 from gitpolytree.sets import dependency_folders
 from gitpolytree.sets.model import Member
@@ -67,7 +67,7 @@ def untracked_among(member: Member, paths: Sequence[str]) -> list[str]:
     """Those that the clone neither tracks nor ignores."""
     if not paths or not os.path.lexists(join(member.clone, ".git")):
         return []
-    return named_files.untracked_among(member.clone_git, paths)
+    return listing.untracked_among(member.clone_git, paths)
 
 
 def leads_outside(pattern: str) -> bool:

@@ -13,7 +13,7 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from gitpolytree import files
-from gitpolytree.git import named_files, objects, trees
+from gitpolytree.git import listing, objects, trees
 from gitpolytree.git.handle import Git
 
 
@@ -131,7 +131,7 @@ def projects(worktree: str, paths: Collection[str] | None = None) -> list[Projec
 def project_files(worktree: str) -> set[str]:
     """The lockfiles and manifests that are at the top, or anywhere else and not ignored."""
     names = [*LOCKFILES, *MANIFESTS]
-    listed = named_files.in_worktree(Git(worktree, hooks=False), names)
+    listed = listing.by_name(Git(worktree, hooks=False), names)
     return {path for path in (*names, *listed) if os.path.isfile(os.path.join(worktree, path))}
 
 

@@ -1,6 +1,6 @@
 """Deleting the branches that an earlier removal kept. The trash has their commits."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import ExitStack
 from typing import NamedTuple
 
@@ -60,13 +60,16 @@ def _delete(
     return DroppedBranches(entry.record, deleted)
 
 
-def warn_of_sets_on_top(ctx: Context, losing_their_branch: Sequence[Member]) -> None:
+def warn_of_sets_on_top(
+    ctx: Context, losing_their_branch: Sequence[Member], also_removed: Collection[str] = ()
+) -> None:
+    """`also_removed` has the paths of the members that go too, and so need no base."""
     going = {(member.clone, f"refs/heads/{member.branch}") for member in losing_their_branch}
     if not going:
         return
     for record in lookup.recorded(ctx).records:
         for member in record.writable:
-            if (member.clone, member.base) in going:
+            if (member.clone, member.base) in going and member.path not in also_removed:
                 ctx.warn_once(
                     f"'{record.name}' is based on the branch {refs.short(member.base)}, which "
                     f"goes; give it another base: {own_work.onto_command(record, member)}"

@@ -50,7 +50,7 @@ def sweep(store: Store, days: int) -> None:
         with suppress(OSError):
             _measure(entry)
 
-    for key in store.keys():  # noqa: SIM118 - the store is not a dict
+    for key in store.set_keys():
         with suppress(*EXPECTED):
             _expire_checkpoints(store, key, days)
 

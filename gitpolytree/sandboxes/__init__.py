@@ -1,1 +1,1 @@
-"""Boxes in which an agent can work on its set and nothing else."""
+"""Sandboxes in which an agent can work on its set and nothing else."""

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 
 from gitpolytree import files, locks
 from gitpolytree.config.settings import Config
-from gitpolytree.sandboxes import agent_settings, confined, private_git
+from gitpolytree.git import config as git_config
+from gitpolytree.sandboxes import agent_settings, confined
 from gitpolytree.sandboxes.agent_settings import Copy
 from gitpolytree.sets import stored
 from gitpolytree.sets.paths import SetPaths
@@ -17,7 +18,7 @@ def prepare(paths: SetPaths, config: Config) -> None:
     lines = ["[user]"]
     for name in ("name", "email"):
         if value := config.git.get(f"user.{name}"):
-            lines.append(f"\t{name} = {private_git.config_value(value)}")
+            lines.append(f"\t{name} = {git_config.quoted(value)}")
     confined.write(paths.sandbox_home, ".config/git/config", "\n".join(lines) + "\n")
 
 

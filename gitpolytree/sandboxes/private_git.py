@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from gitpolytree import files
 from gitpolytree.config.settings import Config, xdg
+from gitpolytree.git import config as git_config
 from gitpolytree.git import layout, refs, sandboxed
 from gitpolytree.git.handle import Git
 from gitpolytree.sandboxes import confined
@@ -116,9 +117,15 @@ def mirror_upstream(private: str, config: Config, branch: str | None) -> None:
     lines = []
     if branch and merge and remote in config.remotes:
         refspec = f"+refs/heads/*:refs/remotes/{remote}/*"
-        lines += [f"[remote {config_value(remote)}]", f"\tfetch = {config_value(refspec)}"]
-        lines += [f"[branch {config_value(branch)}]", f"\tremote = {config_value(remote)}"]
-        lines.append(f"\tmerge = {config_value(merge)}")
+        lines += [
+            f"[remote {git_config.quoted(remote)}]",
+            f"\tfetch = {git_config.quoted(refspec)}",
+        ]
+        lines += [
+            f"[branch {git_config.quoted(branch)}]",
+            f"\tremote = {git_config.quoted(remote)}",
+        ]
+        lines.append(f"\tmerge = {git_config.quoted(merge)}")
     include_settings(private, "upstream-settings", "\n".join(lines) + "\n")
 
 
@@ -139,24 +146,18 @@ def _create(git: Git, private: str, config: Config) -> None:
     confined.write(private, "packed-refs", sandboxed.as_packed_refs(git))
 
 
-def config_value(value: str) -> str:
-    """The value as it stands in a git config file."""
-    escaped = value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
-    return f'"{escaped}"'
-
-
 def _config_file(config: Config) -> str:
     carried = {key: config.git[key] for key in _CARRIED_SETTINGS if key in config.git}
     lines = []
     for key, value in (_FIXED_SETTINGS | carried).items():
         section, _, name = key.partition(".")
-        lines += [f"[{section}]", f"\t{name} = {config_value(value)}"]
+        lines += [f"[{section}]", f"\t{name} = {git_config.quoted(value)}"]
 
     # Without its filter, git-crypt's secrets would be committed in the clear. It is better to fail.
     for key in config.git:
         if key.startswith("filter.") and key.endswith(".clean"):
             name = key.removeprefix("filter.").removesuffix(".clean")
-            lines += [f"[filter {config_value(name)}]", "\trequired = true"]
+            lines += [f"[filter {git_config.quoted(name)}]", "\trequired = true"]
     return "\n".join(lines) + "\n"
 
 

@@ -6,6 +6,7 @@ from os.path import join
 from typing import NamedTuple
 
 from gitpolytree import files
+from gitpolytree.git import config as git_config
 from gitpolytree.git import hooks, index, layout
 from gitpolytree.sandboxes import confined, private_git
 from gitpolytree.sets.model import Member
@@ -82,9 +83,7 @@ def install(found: UserHooks, private: str) -> None:
     if found.commands:
         hooks_path = join(private, "all-hooks")
 
-    settings = (
-        f"[core]\n\thooksPath = {private_git.config_value(hooks_path)}\n" if hooks_path else ""
-    )
+    settings = f"[core]\n\thooksPath = {git_config.quoted(hooks_path)}\n" if hooks_path else ""
     private_git.include_settings(private, _SETTINGS_FILE, settings)
 
 

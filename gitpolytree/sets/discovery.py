@@ -11,7 +11,7 @@ from gitpolytree.errors import PolyError
 from gitpolytree.git import head, layout, scan, worktrees
 from gitpolytree.git.handle import Git
 from gitpolytree.git.worktrees import Worktree
-from gitpolytree.sets import stored
+from gitpolytree.sets import hosts, stored
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Health, Member, Origin, Record
 from gitpolytree.sets.paths import enclosing_root
@@ -26,13 +26,6 @@ def confirm(ctx: Context, name: str, recorded: Sequence[Record]) -> Record | Non
     """One discovered set as git itself lists it, which is asked before any change."""
     found = _find_sets(ctx, recorded, lambda clone: worktrees.listed(Git.at(clone))[1:])
     return next((record for record in found if record.name == name), None)
-
-
-def default_host(ctx: Context, record: Record) -> str:
-    """poly.host if the set has that repo, and otherwise its first writable member."""
-    names = [member.name for member in record.writable or record.members]
-    preferred = ctx.config.get("host").casefold()
-    return next((name for name in names if name.casefold() == preferred), names[0])
 
 
 def _find_sets(
@@ -96,7 +89,7 @@ def _complete(ctx: Context, branch: str, found: list[Member]) -> Record | None:
     with suppress(stored.UnreadableError):
         if saved := stored.read(paths.record, ctx.store.parse_record):
             record = record.with_members(*(_as_last_synced(each, saved) for each in members))
-    return ctx.store.with_trust(record._replace(host=default_host(ctx, record)))
+    return ctx.store.with_trust(record._replace(host=hosts.default(ctx, record)))
 
 
 def _with_base(ctx: Context, member: Member) -> Member:

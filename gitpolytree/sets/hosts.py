@@ -1,7 +1,14 @@
-"""Saying so when agents do not start in the repo that the user has configured."""
+"""Choosing the member that agents start in."""
 
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Record
+
+
+def default(ctx: Context, record: Record) -> str:
+    """poly.host if the set has that repo, and otherwise its first writable member."""
+    names = [member.name for member in record.writable or record.members]
+    preferred = ctx.config.get("host").casefold()
+    return next((name for name in names if name.casefold() == preferred), names[0])
 
 
 def note_stand_in(ctx: Context, record: Record) -> None:

@@ -34,7 +34,7 @@ def _load(ctx: Context, key: str) -> Record | None:
 
 def recorded(ctx: Context) -> Found:
     found = Found([], {})
-    for key in ctx.store.keys():  # noqa: SIM118 - the store is not a dict
+    for key in ctx.store.set_keys():
         try:
             if record := _load(ctx, key):
                 found.records.append(record)
@@ -121,12 +121,16 @@ def _hint_for_unknown(ctx: Context, word: str, records: Sequence[Record]) -> str
     return suggest(word, [record.name for record in records], otherwise)
 
 
+def refuse_set_with_team(word: str | None, team_name: str | None) -> None:
+    if word and team_name:
+        raise UsageError("--team and a set's name exclude each other", "give one of them")
+
+
 def set_or_team(ctx: Context, word: str | None, team_name: str | None) -> list[str | None]:
     """The words for the sets that a command with both SET and --team is about."""
     if not team_name:
         return [word]
-    if word:
-        raise UsageError("--team and a set's name exclude each other", "give one of them")
+    refuse_set_with_team(word, team_name)
     return [record.name for record in team(ctx, team_name)]
 
 

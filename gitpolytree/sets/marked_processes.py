@@ -13,16 +13,13 @@ from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
-from gitpolytree import files, process
+from gitpolytree import files, process, procfs
 
 VARIABLE = "POLY_SERVER"
 
 _MARK = re.compile(rf"(?:^|[\0 ]){VARIABLE}=([0-9a-f]+)")
 _PAUSE_SECONDS = 0.05
 _KILL_SECONDS = 5
-
-# Where these are in /proc/PID/stat, counted from the end of the program's name.
-_STATE, _PARENT, _SESSION, _START_TIME = 0, 1, 3, 19
 
 
 class Process(NamedTuple):
@@ -104,17 +101,12 @@ def _mark_in(environment: str) -> str | None:
 
 def _from_proc() -> list[Process]:
     table = []
-    for name in files.names_in("/proc"):
-        if not name.isdecimal():
-            continue
+    for pid in procfs.pids():
         mark = None
         with suppress(OSError):  # it is another user's
-            mark = _mark_in(files.read_text(f"/proc/{name}/environ").replace(" ", "_"))
-        with suppress(OSError, IndexError):  # it has ended meanwhile
-            facts = files.read_text(f"/proc/{name}/stat").rpartition(")")[2].split()
-            if facts[_STATE] != "Z":
-                parent, session = int(facts[_PARENT]), int(facts[_SESSION])
-                table.append(Process(int(name), facts[_START_TIME], parent, session, mark))
+            mark = _mark_in(files.read_text(f"/proc/{pid}/environ").replace(" ", "_"))
+        if stat := procfs.stat(pid):
+            table.append(Process(pid, stat.started, stat.parent, stat.session, mark))
     return table
 
 

@@ -4,6 +4,7 @@ import os
 from enum import StrEnum
 from typing import NamedTuple
 
+from gitpolytree import files
 from gitpolytree.config.keys import Sandbox
 from gitpolytree.config.repos import Repo
 from gitpolytree.git import layout, refs
@@ -85,7 +86,12 @@ class Member(NamedTuple):
     def health(self) -> Health:
         git_dir = layout.pointed_git_dir(self.path)
         registered = layout.registered_path(git_dir) if git_dir else None
-        if git_dir and registered and _same_place(registered, self.path) and self._owns(git_dir):
+        if (
+            git_dir
+            and registered
+            and files.is_same_place(registered, self.path)
+            and self._owns(git_dir)
+        ):
             return Health.OK
         if os.path.isdir(self.path) and os.listdir(self.path):
             return Health.BROKEN
@@ -96,11 +102,7 @@ class Member(NamedTuple):
         if not layout.git_dir(self.clone):
             return False
         parent = os.path.join(layout.common_dir(self.clone), "worktrees")
-        return _same_place(os.path.dirname(git_dir), parent)
-
-
-def _same_place(one: str, other: str) -> bool:
-    return one == other or os.path.realpath(one) == os.path.realpath(other)
+        return files.is_same_place(os.path.dirname(git_dir), parent)
 
 
 class Record(NamedTuple):

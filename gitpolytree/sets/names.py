@@ -24,7 +24,7 @@ _ANOTHER_NAME = "choose another name"
 def invent(store: Store) -> str:
     """A memorable name that no set has."""
     names = {f"{word}-{tree}" for word in _ADJECTIVES.split() for tree in _TREES.split()}
-    free = names - {*store.keys(), *files.names_in(store.root)}
+    free = names - {*store.set_keys(), *files.names_in(store.root)}
     return random.choice(sorted(free)) if free else f"set-{os.urandom(3).hex()}"
 
 
@@ -61,7 +61,7 @@ def check_branch(name: str) -> None:
 
 def check_folder_is_free(store: Store, name: str) -> None:
     key = folder_name(name)
-    for other in store.keys():  # noqa: SIM118 - the store is not a dict
+    for other in store.set_keys():
         if other != key and fold(other) == fold(key) and store.load(other):
             raise RefusedError(
                 f"'{name}' differs from the set '{other}' only in case",

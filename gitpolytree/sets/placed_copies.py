@@ -1,6 +1,5 @@
 """Recognising a file that we placed after it was moved or copied to another path."""
 
-import hashlib
 import os
 import stat
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,14 +7,13 @@ from contextlib import suppress
 from os.path import basename, join
 
 from gitpolytree import files
-from gitpolytree.git import trees
+from gitpolytree.git import objects, trees
 from gitpolytree.git.trees import TreeEntry
 from gitpolytree.sets import dependency_folders
 from gitpolytree.sets.model import Member
 
 # Shorter files, such as "{}", are equal by chance. Longer ones are data, and slow to read.
 _TELLING_SIZES = range(8, 1 << 20)
-_SHA1_LENGTH = 40
 
 
 def among_files(member: Member, placed: Sequence[str], paths: Sequence[str]) -> set[str]:
@@ -91,6 +89,4 @@ def _size(path: str) -> int:
 
 
 def _blob_id(member: Member, content: bytes) -> str:
-    known_id = member.base_commit or member.first_commit
-    algorithm = "sha256" if len(known_id) > _SHA1_LENGTH else "sha1"
-    return hashlib.new(algorithm, b"blob %d\0%s" % (len(content), content)).hexdigest()
+    return objects.blob_id(content, like=member.base_commit or member.first_commit)

@@ -58,7 +58,7 @@ def _claim(store: Store, record: Record, block: int) -> bool:
     if owner == record.key:
         return True
     # A set's lock is held from before its claim until its record is written.
-    if owner and (owner in store.keys() or store.is_locked(owner)):  # noqa: SIM118 - not a dict
+    if owner and (owner in store.set_keys() or store.is_locked(owner)):
         return False
     files.discard(link)
     os.symlink(record.key, link)

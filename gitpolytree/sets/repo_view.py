@@ -6,7 +6,7 @@ from typing import NamedTuple
 from gitpolytree import files, parallel, text
 from gitpolytree.config.repos import Repo
 from gitpolytree.errors import NotFoundError, RefusedError, UsageError
-from gitpolytree.git import head, refs, remote, remote_branches
+from gitpolytree.git import head, refs, remote
 from gitpolytree.git.handle import Git
 from gitpolytree.git.remote import Answer, Call
 from gitpolytree.sets import default_branches
@@ -169,7 +169,7 @@ class RepoView:
             for name in self._branch_remotes():
                 if name not in self._listed_remotes:
                     self._listed_remotes.add(name)
-                    calls.append(remote_branches.ask(self.name, self.git, name))
+                    calls.append(remote.ask_for_branches(self.name, self.git, name))
 
         for name, refspecs in self._refspecs().items():
             if due := [refspec for refspec in refspecs if refspec not in self._fetched_refspecs]:
@@ -183,8 +183,8 @@ class RepoView:
         if answer.call == remote.ask_default_branch(self.name, self.git, name):
             self._remote_default = remote.default_branch(answer)
             default_branches.remember(self.store, self.path, name, self._remote_default)
-        elif answer.call == remote_branches.ask(self.name, self.git, name):
-            for branch in remote_branches.names(answer):
+        elif answer.call == remote.ask_for_branches(self.name, self.git, name):
+            for branch in remote.branch_names(answer):
                 self.unfetched_refs.append(f"refs/remotes/{name}/{branch}")
 
     def _should_ask_default(self, remote_name: str) -> bool:

@@ -12,14 +12,10 @@ from contextlib import contextmanager
 from enum import StrEnum
 from typing import NamedTuple
 
-from gitpolytree import files, locks, process
+from gitpolytree import files, locks, process, procfs
 from gitpolytree.sets import stored
 from gitpolytree.sets.model import Record
 from gitpolytree.sets.stored import Fields, UnreadableError
-
-# Where these are in /proc/PID/stat, counted from the end of the program's name.
-_STATE_FIELD = 0
-_START_TIME_FIELD = 19
 
 
 class AgentState(StrEnum):
@@ -150,9 +146,6 @@ def _read(record: Record, file_name: str) -> Launched | None:
     if not number.isdecimal():
         return None
     path = os.path.join(record.paths.agents, file_name)
-    if number == file_name:  # release 0.1 wrote two lines of text
-        name, _, started = files.read_text(path).rpartition("\n")
-        return Launched(int(number), name, int(number), started, since=files.modified(path))
     try:
         return stored.read(path, lambda fields: _load(int(number), fields))
     except UnreadableError:  # a power cut may empty the file, and has then ended the agent too
@@ -182,10 +175,5 @@ def start_time(pid: int) -> str:
     if sys.platform != "linux":
         argv = ["ps", "-o", "lstart=", "-p", str(pid)]
         return process.run(argv, env={"TZ": "UTC", "LC_ALL": "C"}).text
-    try:
-        fields = files.read_text(f"/proc/{pid}/stat").rpartition(")")[2].split()
-    except ProcessLookupError:
-        return ""
-    if not fields or fields[_STATE_FIELD] == "Z":
-        return ""
-    return fields[_START_TIME_FIELD]
+    stat = procfs.stat(pid)
+    return stat.started if stat else ""

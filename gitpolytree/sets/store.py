@@ -32,7 +32,7 @@ class Store:
         """The record of a set that has no members yet."""
         return Record(name, self.paths.recorded(name), branch)
 
-    def keys(self) -> list[str]:
+    def set_keys(self) -> list[str]:
         """Those of recorded sets, and of sets in the middle of a change."""
         return sorted({*_visible_names(self.paths.sets), *self._journalled()})
 

@@ -6,6 +6,8 @@ The inner one inherits the variables of the outer one, so only our parent proces
 import os
 from collections.abc import Iterator, Sequence
 
+from gitpolytree import procfs
+
 
 def innermost(names: Sequence[str]) -> str | None:
     """The name that our nearest parent has. It may go on, as "tmux: server" does."""
@@ -19,13 +21,6 @@ def innermost(names: Sequence[str]) -> str | None:
 def _programs_above_us() -> Iterator[str]:
     """Nearest first. There are none where there is no /proc, as on macOS."""
     pid = os.getppid()
-    while pid:
-        try:
-            with open(f"/proc/{pid}/stat", "rb") as file:
-                line = os.fsdecode(file.read())
-        except OSError:
-            return
-        # The line is "PID (PROGRAM) STATE PARENT ...", and PROGRAM may hold brackets itself.
-        program, _, rest = line.partition("(")[2].rpartition(")")
-        yield program
-        pid = int(rest.split()[1])
+    while stat := procfs.stat(pid):
+        yield stat.program
+        pid = stat.parent

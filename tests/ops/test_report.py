@@ -3,7 +3,6 @@
 import pytest
 
 from gitpolytree import locks
-from gitpolytree.sets import running_agents
 
 from support.agents import checkpoint_reasons, puppet, states
 from support.world import until, write
@@ -91,12 +90,3 @@ def test_a_hook_outside_any_set_succeeds_in_silence(world):
 
 def test_by_hand_outside_any_set_it_says_so(world):
     assert "not in a set" in world.poly("report", "done", code=2).stderr
-
-
-def test_an_agent_that_release_0_1_launched_is_still_seen(world, folder):
-    with world.start("sleep", "60") as old:
-        started = running_agents.start_time(old.pid)
-        write(world.root / f".poly/sets/f/agents/{old.pid}", f"claude\n{started}")
-        seen = states(world)
-        old.kill()
-    assert seen == ["running"]

@@ -196,6 +196,11 @@ def test_delete_branch_excludes_keep_branch(world, folder):
     world.poly("rm", "f", "--delete-branch", "--keep-branch", "-y", code=2)
 
 
+def test_delete_branch_does_not_name_a_set_on_top_that_goes_too(world, ahead):
+    world.new("g", "-r", "api", "--base", "f")
+    assert "is based on" not in world.poly("rm", "f", "g", "--delete-branch", "-y").stderr
+
+
 def test_delete_branch_names_a_set_that_is_based_on_it(world, ahead):
     world.new("g", "-r", "api", "--base", "f")
     assert "'g' is based on" in world.poly("rm", "f", "--delete-branch", "-y").stderr

@@ -240,7 +240,7 @@ class Sets(RuleBasedStateMachine):
 
     @invariant()
     def every_set_is_live_or_in_the_trash(self):
-        assert sorted(self.direct.ctx.store.keys()) == sorted(self.live)
+        assert sorted(self.direct.ctx.store.set_keys()) == sorted(self.live)
         assert {entry.record.name for entry in self.direct.trash()} == set(self.trashed)
 
     @invariant()

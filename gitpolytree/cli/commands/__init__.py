@@ -1,1 +1,1 @@
-"""One module a command, each with `arguments(parser)` and `run(args, ctx, console)`."""
+"""A module for each command, with `add_arguments(parser)` and `run(args, ctx, console)`."""

@@ -26,7 +26,7 @@ _IN_PROGRESS = {Operation.REBASE: "rebasing", Operation.MERGE: "merging"}
 _REWRITTEN = {
     Relation.REWRITTEN_BY_SYNC: "rebased, needs push",
     Relation.REWRITTEN_BY_HAND: "rewritten, needs push",
-    Relation.COMMITS_DROPPED: "lacks commits that were pushed",
+    Relation.LACKS_PUSHED_COMMITS: "lacks commits that were pushed",
     Relation.REWRITTEN_AND_NEWER: "rewritten, and the remote has new commits",
     Relation.REWRITTEN_ON_BOTH_SIDES: "rewritten here and on the remote",
 }

@@ -12,7 +12,7 @@ from gitpolytree.provision.installers import Language
 from gitpolytree.provision.wiring import lockfiles, marked_files, matching
 from gitpolytree.provision.wiring.matching import Need
 from gitpolytree.provision.wiring.packages import Package
-from gitpolytree.provision.wiring.work import WiringRound, is_same_place
+from gitpolytree.provision.wiring.work import WiringRound
 from gitpolytree.sets.model import Member
 
 _CONFIG = ".cargo/config.toml"
@@ -84,7 +84,7 @@ def check(work: WiringRound, needs: Sequence[Need]) -> None:
         with work.attempting(own):
             found = _resolve(work, own[0].dependent, folder, library)
             path = re.search(r" \((/.*)\)$", found)
-            if not path or not is_same_place(path[1], library.path):
+            if not path or not files.is_same_place(path[1], library.path):
                 work.not_wired(own, f"Cargo finds {found or 'nothing'}")
                 continue
             for need in own:

@@ -13,12 +13,12 @@ from os.path import dirname, join
 
 from gitpolytree import files
 from gitpolytree.errors import PolyError
-from gitpolytree.git import named_files
+from gitpolytree.git import listing
 from gitpolytree.provision.installers import Language
 from gitpolytree.provision.wiring import manifests, marked_files, matching
 from gitpolytree.provision.wiring.matching import Need
 from gitpolytree.provision.wiring.packages import Package
-from gitpolytree.provision.wiring.work import WiringRound, is_same_place
+from gitpolytree.provision.wiring.work import WiringRound
 
 _FIRST_WITH_WORKSPACES = "1.18"
 
@@ -101,7 +101,7 @@ def _version_order(version: str) -> list[int]:
 def _modules_below(module: Package) -> list[str]:
     """Examples too, because a module that the go.work leaves out cannot be built."""
     by_name = {module.name: module.file}
-    for name in named_files.in_worktree(module.member.git, ["go.mod"]):
+    for name in listing.by_name(module.member.git, ["go.mod"]):
         path = join(module.member.path, name)
         is_fixture = "testdata" in name.split("/")
         if files.is_within(path, module.path) and os.path.isfile(path) and not is_fixture:
@@ -124,7 +124,7 @@ def _check_one(work: WiringRound, module: Package, needs: Sequence[Need]) -> Non
     folders = {name: folder for name, _, folder in (line.partition(" ") for line in printed)}
     for need in needs:
         found = folders.get(need.library.name, "")
-        if found and is_same_place(found, need.library.path):
+        if found and files.is_same_place(found, need.library.path):
             work.resolved(need, "")
         elif users := _users_go_work(module):
             work.not_wired([need], f"{files.shorten(users)} is not ours, and does not name it")

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from os.path import basename, dirname, join
 
 from gitpolytree import files
-from gitpolytree.git import named_files, objects
+from gitpolytree.git import listing, objects
 from gitpolytree.provision.installers import Language, is_side_folder
 from gitpolytree.provision.wiring import python_manifests
 from gitpolytree.provision.wiring.packages import (
@@ -44,7 +44,7 @@ _CARGO_SECTIONS = {
 
 def find(member: Member) -> list[str]:
     """The paths of its manifests. Those of examples and fixtures are not among them."""
-    listed = named_files.in_worktree(member.git, _LANGUAGES)
+    listed = listing.by_name(member.git, _LANGUAGES)
     names = [path for path in listed if not _is_aside(path)]
     paths = [join(member.path, name) for name in names]
     present = [path for path in paths if os.path.isfile(path)]

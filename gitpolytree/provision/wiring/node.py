@@ -12,7 +12,7 @@ from gitpolytree.provision.wiring import lockfiles, manifests, matching, node_mo
 from gitpolytree.provision.wiring.matching import Need
 from gitpolytree.provision.wiring.node_layout import Layout
 from gitpolytree.provision.wiring.packages import Purpose
-from gitpolytree.provision.wiring.work import CHECKING, WiringRound, is_same_place
+from gitpolytree.provision.wiring.work import CHECKING, WiringRound
 from gitpolytree.sets import placed_files
 
 _ANSWER = "resolved: "
@@ -117,7 +117,7 @@ def _judge(work: WiringRound, wire: Wire, answers: dict[tuple[str, str], str]) -
     dependent, library = need.dependent, need.library
     for user in wire.users:
         found = answers.get((user, need.alias or library.name), "")
-        if not found or not is_same_place(found, library.path):
+        if not found or not files.is_same_place(found, library.path):
             work.not_wired([need], f"Node finds {files.shorten(found) if found else 'nothing'}")
             return
     work.resolved(need, library.manifest.version)
@@ -129,7 +129,7 @@ def _judge(work: WiringRound, wire: Wire, answers: dict[tuple[str, str], str]) -
         if purpose is Purpose.RUNNING and not its:
             sentence = f"{dependent.shown} uses ../{library.shown}, where {name} is not installed"
             work.problem(dependent.member, sentence)
-        elif purpose is Purpose.PEER and ours and not (its and is_same_place(its, ours)):
+        elif purpose is Purpose.PEER and ours and not (its and files.is_same_place(its, ours)):
             sentence = f"{dependent.shown} and ../{library.shown} do not share one copy of {name}"
             work.problem(dependent.member, sentence)
 

@@ -2,7 +2,6 @@
 
 import ast
 import configparser
-import os
 import tomllib
 import warnings
 from collections.abc import Iterable, Mapping
@@ -29,12 +28,8 @@ def _requirement_files(folder: str) -> list[str]:
     return sorted([*found, *glob(f"{escape(folder)}/requirements/*.txt")])
 
 
-def _text(path: str) -> str:
-    return files.read_text(path) if os.path.isfile(path) else ""
-
-
 def pyproject(folder: str) -> Mapping[str, object]:
-    return tomllib.loads(_text(join(folder, "pyproject.toml")))
+    return tomllib.loads(files.read_plain_file(join(folder, "pyproject.toml")))
 
 
 def read(folder: str) -> Manifest:
@@ -44,7 +39,9 @@ def read(folder: str) -> Manifest:
     dependencies = [dependency for part in parts for dependency in part.dependencies]
     for path in _requirement_files(folder):
         is_main = basename(path) == "requirements.txt"
-        lines = [line.split(" #")[0].split(" --")[0] for line in _text(path).splitlines()]
+        lines = [
+            line.split(" #")[0].split(" --")[0] for line in files.read_plain_file(path).splitlines()
+        ]
         purpose = Purpose.RUNNING if is_main else Purpose.DEVELOPMENT
         dependencies += _parsed((line.rstrip(" \\") for line in lines), purpose)
     return Manifest(
@@ -95,7 +92,7 @@ def _poetry(top: Mapping[str, object]) -> Manifest:
 def _setup_cfg(folder: str) -> Manifest:
     parser = configparser.ConfigParser(interpolation=None)
     with suppress(configparser.Error):
-        parser.read_string(_text(join(folder, "setup.cfg")))
+        parser.read_string(files.read_plain_file(join(folder, "setup.cfg")))
     required = parser.get("options", "install_requires", fallback="").splitlines()
     version = parser.get("metadata", "version", fallback="")
     return Manifest(
@@ -109,7 +106,7 @@ def _setup_py(folder: str) -> Manifest:
     """Only the arguments of `setup` that are plain values, or names that were given one."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            nodes = list(ast.walk(ast.parse(_text(join(folder, "setup.py")))))
+            nodes = list(ast.walk(ast.parse(files.read_plain_file(join(folder, "setup.py")))))
     except (SyntaxError, ValueError):
         nodes = []
 

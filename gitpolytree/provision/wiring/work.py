@@ -161,7 +161,3 @@ class WiringRound:
         with open(log, "rb") as file:
             file.seek(start)
             return os.fsdecode(file.read()).splitlines()
-
-
-def is_same_place(one: str, other: str) -> bool:
-    return os.path.realpath(one) == os.path.realpath(other)

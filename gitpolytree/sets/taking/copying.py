@@ -63,7 +63,7 @@ def _copy_the_rest(member: Member, reading: Reading, work: Snapshot) -> None:
 
     git = member.git.without_hooks()
     if copied:
-        staging.forget_sizes(git, copied)
+        restore.forget_sizes(git, copied)
         index.refresh(git)
     restore.announce(git, work.intended)
 
