@@ -1,7 +1,6 @@
 """Failures that users see. Each has a cause, a next step and an exit code."""
 
-import difflib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Self
 
@@ -113,21 +112,3 @@ def refuse_empty(name: str, value: object) -> None:
     values = value if isinstance(value, list | tuple) else [value]
     if any(isinstance(each, str) and not each.strip() for each in values):
         raise UsageError(f"the value of {name} is empty", "give it a value, or leave it out")
-
-
-def nearest(word: str, known: Iterable[str], cutoff: float = 0.65) -> str | None:
-    """The known name that the word is most likely a misspelling of."""
-    # The dashes that all options share would make any two of them look alike.
-    by_folded_name = {name.casefold().lstrip("-"): name for name in known}
-    folded = word.casefold().lstrip("-")
-    close = difflib.get_close_matches(folded, by_folded_name, n=1, cutoff=cutoff)
-    return by_folded_name[close[0]] if close else None
-
-
-def suggest(word: str, known: Iterable[str], otherwise: str) -> str:
-    """A hint that names what the user may have meant."""
-    names = list(known)
-    close = nearest(word, names)
-    if not close and len(word) > 1:
-        close = next((name for name in names if word.casefold() in name.casefold()), None)
-    return f"did you mean '{close}'?" if close else otherwise

@@ -6,14 +6,12 @@ import os
 import shutil
 import stat
 import sys
-import tempfile
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
 _FICLONE = 0x40049409  # Linux's request to share one file's blocks with another
 _LONGEST_PATH = 700  # well below what any system allows
-_SPARE_BYTES = 256 * 1024
 
 # The umask can only be read by setting it, which is safe only before any thread has started.
 UMASK = os.umask(0o077)
@@ -161,6 +159,14 @@ def is_folder(path: str) -> bool:
     return os.path.isdir(path) and not os.path.islink(path)
 
 
+def is_pipe(path: str) -> bool:
+    """Whether it is a named pipe, or a link to one."""
+    try:
+        return stat.S_ISFIFO(os.stat(path).st_mode)
+    except OSError:
+        return False
+
+
 def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip("/") + "/")
 
@@ -231,25 +237,6 @@ def writable(folder: str) -> Iterator[None]:
         yield
     finally:
         os.chmod(folder, mode)
-
-
-@contextmanager
-def spare_room(folders: Iterable[str]) -> Iterator[None]:
-    """Hold a little space on each folder's disk until the block ends.
-
-    If the disk fills up inside the block, this is the room in which the change can be undone.
-    """
-    one_for_each_disk = {os.stat(folder).st_dev: folder for folder in folders}
-    with ExitStack() as held:
-        for folder in one_for_each_disk.values():
-            file = held.enter_context(tempfile.TemporaryFile(dir=folder))
-            file.write(os.urandom(_SPARE_BYTES))  # random, so that no disk can compress it
-            file.flush()
-        yield
-
-
-def temporary_folder() -> tempfile.TemporaryDirectory[str]:
-    return tempfile.TemporaryDirectory(prefix="git-poly-")
 
 
 def digest(*parts: str | bytes) -> str:

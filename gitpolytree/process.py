@@ -4,12 +4,12 @@ import os
 import signal
 import subprocess
 import sys
-import tempfile
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import IO, NamedTuple, NoReturn
 
+from gitpolytree import temporary
 from gitpolytree.errors import InterruptError, NotFoundError, PolyError
 
 Env = Mapping[str, str | None]  # changes to the environment; None removes a variable
@@ -66,8 +66,7 @@ def scratch_file() -> IO[bytes]:
     """
     if hasattr(os, "memfd_create"):  # not on macOS, nor in conda's and uv's builds for Linux
         return open(os.memfd_create("git-poly"), "w+b", buffering=0)
-    memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
-    return tempfile.TemporaryFile(buffering=0, dir=memory)
+    return temporary.file_in_memory()
 
 
 def environment(changes: Env | None, inherit: Sequence[str] | None = None) -> dict[str, str]:

@@ -8,7 +8,7 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from gitpolytree import files, process, text
+from gitpolytree import files, process, temporary, text
 from gitpolytree.errors import PolyError
 
 _PATIENCE_SECONDS = 120
@@ -31,7 +31,7 @@ def continue_last(cmd: Sequence[str], source: str, target: str) -> list[str]:
 def _copy(cmd: Sequence[str], session_id: str, source: str, target: str) -> str:
     session = json.loads(_run(cmd, source, "export", session_id))
     _move(session, target)
-    with files.temporary_folder() as folder:
+    with temporary.folder() as folder:
         path = os.path.join(folder, "session.json")
         files.write(path, json.dumps(session))
         _run(cmd, target, "import", path)

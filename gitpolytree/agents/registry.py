@@ -4,11 +4,12 @@ import os
 import shutil
 from collections.abc import Iterator
 
+from gitpolytree import spelling
 from gitpolytree.agents import claude, codex, copilot, gemini, opencode
 from gitpolytree.agents.base import Agent, ConditionalArgs
 from gitpolytree.config import command_words
 from gitpolytree.config.settings import Config, assignments
-from gitpolytree.errors import NotFoundError, UsageError, suggest
+from gitpolytree.errors import NotFoundError, UsageError
 
 # Unless the user names one, the first of these that is installed is launched.
 BUILT_IN = {
@@ -32,7 +33,9 @@ def get(config: Config, typed_name: str) -> Agent:
     if name not in names(config):
         key = f"poly.agent.{typed_name}.attach"
         otherwise = f"describe it: git config --global {key} '--add-dir {{dir}}'"
-        raise UsageError(f"no agent named '{typed_name}'", suggest(name, names(config), otherwise))
+        raise UsageError(
+            f"no agent named '{typed_name}'", spelling.suggest(name, names(config), otherwise)
+        )
     return _as_configured(config, BUILT_IN.get(name) or Agent(name, cmd=(typed_name,)))
 
 

@@ -1,7 +1,4 @@
-"""Tab completion, through argcomplete. An argument's metavar says what completes it.
-
-This runs at every Tab, so each completer imports only what it needs.
-"""
+"""Tab completion, through argcomplete. An argument's metavar says what completes it."""
 
 import argparse
 import os
@@ -12,6 +9,7 @@ from argcomplete.completers import DirectoriesCompleter, SuppressCompleter
 from argcomplete.finders import CompletionFinder
 
 from gitpolytree import files, parallel
+from gitpolytree.agents import registry as agents
 from gitpolytree.cli import parsing
 from gitpolytree.cli.command_list import COMMANDS
 from gitpolytree.config import repos
@@ -20,8 +18,11 @@ from gitpolytree.events import Events
 from gitpolytree.git import refs
 from gitpolytree.git.handle import Git
 from gitpolytree.sets import lookup
+from gitpolytree.sets.checkpoints import log as checkpoints
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Record
+from gitpolytree.sets.trash import entry as trash
+from gitpolytree.terminals import registry as terminals
 
 Candidates = Mapping[str, str] | Iterable[str]  # a mapping also gives each a description
 
@@ -89,20 +90,16 @@ def _new_names(ctx: Context, typed: Typed) -> Candidates:
 
 
 def _removed_sets(ctx: Context, typed: Typed) -> Candidates:
-    from gitpolytree.sets.trash.entry import in_trash  # noqa: PLC0415
-
     found: dict[str, str] = {}
-    for entry in in_trash(ctx.store, _MOST_REMOVED).entries:
+    for entry in trash.in_trash(ctx.store, _MOST_REMOVED).entries:
         members = ", ".join(item.name for item in entry.members[:_MOST_NAMES])
         found.setdefault(entry.record.name, members)
     return found
 
 
 def _checkpoints(ctx: Context, typed: Typed) -> Candidates:
-    from gitpolytree.sets.checkpoints.log import listed  # noqa: PLC0415
-
     record = lookup.find(ctx, _named_set(typed))
-    return {str(checkpoint.id): checkpoint.reason for checkpoint in listed(record)}
+    return {str(checkpoint.id): checkpoint.reason for checkpoint in checkpoints.listed(record)}
 
 
 def _teams(ctx: Context, typed: Typed) -> Candidates:
@@ -110,15 +107,11 @@ def _teams(ctx: Context, typed: Typed) -> Candidates:
 
 
 def _agents(ctx: Context, typed: Typed) -> Candidates:
-    from gitpolytree.agents import registry  # noqa: PLC0415
-
-    return registry.names(ctx.config)
+    return agents.names(ctx.config)
 
 
 def _terminals(ctx: Context, typed: Typed) -> Candidates:
-    from gitpolytree.terminals import registry  # noqa: PLC0415
-
-    return registry.NAMES
+    return terminals.NAMES
 
 
 def _commands(ctx: Context, typed: Typed) -> Candidates:

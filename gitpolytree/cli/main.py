@@ -7,11 +7,11 @@ import signal
 import sys
 from typing import NoReturn
 
-from gitpolytree import __version__, process
-from gitpolytree.cli import parsing
+from gitpolytree import __version__, process, spelling
+from gitpolytree.cli import completion, parsing
 from gitpolytree.cli.command_list import COMMANDS, overview
 from gitpolytree.cli.console import Console
-from gitpolytree.errors import EXPECTED, UsageError, explain, suggest
+from gitpolytree.errors import EXPECTED, UsageError, explain
 from gitpolytree.git.handle import scrub_environment
 from gitpolytree.sets.context import Context
 
@@ -32,9 +32,7 @@ def main() -> NoReturn:
     gc.disable()  # most commands end before collecting would pay; the others switch it on again
     scrub_environment()
     if "_ARGCOMPLETE" in os.environ:
-        from gitpolytree.cli.completion import complete  # noqa: PLC0415
-
-        complete()
+        completion.complete()
 
     # A request to end is handled like Ctrl-C, so that a half-made change is undone.
     for number in (signal.SIGTERM, signal.SIGHUP):
@@ -126,7 +124,7 @@ def _run_external(name: str, args: list[str]) -> NoReturn:
     if name == "cd":
         hint = "only a shell function can change directory; see `git poly help setup`"
     else:
-        hint = suggest(_SYNONYMS.get(name, name), COMMANDS, "see `git poly -h`")
+        hint = spelling.suggest(_SYNONYMS.get(name, name), COMMANDS, "see `git poly -h`")
     raise UsageError(f"'{name}' is not a git poly command", hint)
 
 

@@ -3,9 +3,10 @@
 import argparse
 from typing import Any, NamedTuple, NoReturn
 
+from gitpolytree import spelling
 from gitpolytree.cli import flags
 from gitpolytree.cli.command_list import Command, Trailing
-from gitpolytree.errors import UsageError, refuse_empty, suggest
+from gitpolytree.errors import UsageError, refuse_empty
 
 # How a synopsis shows an argument, by its nargs.
 _SHAPES = {"?": "[{}]", "*": "[{}...]", "+": "{}..."}
@@ -25,7 +26,9 @@ class Parser(argparse.ArgumentParser):
 
     def _check_value(self, action: argparse.Action, value: str) -> None:
         if action.choices and value not in action.choices:
-            hint = suggest(value, action.choices, f"choose one of {', '.join(action.choices)}")
+            hint = spelling.suggest(
+                value, action.choices, f"choose one of {', '.join(action.choices)}"
+            )
             raise UsageError(f"'{value}' is not a choice for {action.metavar}", hint)
 
     @property
@@ -131,5 +134,5 @@ def _unknown_word(command: Command, parser: Parser, word: str) -> UsageError:
     long_options = []
     for action in parser.actions:
         long_options += [flag for flag in action.option_strings if flag.startswith("--")]
-    hint = suggest(word.partition("=")[0], long_options, f"see `{parser.prog} -h`")
+    hint = spelling.suggest(word.partition("=")[0], long_options, f"see `{parser.prog} -h`")
     return UsageError(f"unknown option '{word}'", hint)

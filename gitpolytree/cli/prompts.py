@@ -1,5 +1,7 @@
 """Choosing sets and repos on a terminal."""
 
+from __future__ import annotations
+
 import os
 import shutil
 import sys
@@ -13,11 +15,10 @@ from gitpolytree.cli.console import Console
 from gitpolytree.cli.render.columns import columns, shortened, visible
 from gitpolytree.config.repos import Repo
 from gitpolytree.errors import InterruptError, NotFoundError, PolyError
-from gitpolytree.forges import pull_requests
-from gitpolytree.forges.base import Pull
-from gitpolytree.forges.remotes import FORGES
+from gitpolytree.forges import base as forges
+from gitpolytree.forges import pull_requests, remotes
 from gitpolytree.git import refs
-from gitpolytree.history.own_work_types import Progress
+from gitpolytree.history import own_work_types
 from gitpolytree.removal import plan
 from gitpolytree.sets import lookup, member_state
 from gitpolytree.sets.context import Context
@@ -116,15 +117,15 @@ def _safety(ctx: Context, record: Record) -> str:
         return f"has work: {without_file_names}"
 
     progress = {found.progress for found in removal.checked}
-    if Progress.OPEN in progress:
+    if own_work_types.Progress.OPEN in progress:
         commits = sum(found.ahead for found in removal.checked)
         return f"safe: {text.count(commits, 'commit')} not merged"
-    return "safe: merged" if Progress.MERGED in progress else "safe: untouched"
+    return "safe: merged" if own_work_types.Progress.MERGED in progress else "safe: untouched"
 
 
 def _pull_requests(ctx: Context, records: Sequence[Record]) -> dict[str, list[str]]:
     """By set, whatever the forges say at once about the most recent sets that were pushed."""
-    if not any(shutil.which(forge.program) for forge in FORGES.values()):
+    if not any(shutil.which(forge.program) for forge in remotes.FORGES.values()):
         return {}
 
     pushed = []
@@ -134,7 +135,7 @@ def _pull_requests(ctx: Context, records: Sequence[Record]) -> dict[str, list[st
                 pushed.append(PushedMember(record.name, member))
     asked = pushed[:_MOST_FORGE_CALLS]
 
-    def look_up(each: PushedMember) -> Pull | None:
+    def look_up(each: PushedMember) -> forges.Pull | None:
         found = pull_requests.look_up(ctx, [each.member], timeout=_FORGE_SECONDS)
         return found.done.get(each.member.name)
 

@@ -1,1 +1,5 @@
 """Settings, read from git config."""
+
+from gitpolytree import deferred
+
+deferred.defer_modules_of(__name__)

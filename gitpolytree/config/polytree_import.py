@@ -8,12 +8,12 @@ import shlex
 import tomllib
 from typing import Any, NamedTuple
 
-from gitpolytree import files, text
+from gitpolytree import files, spelling, text
 from gitpolytree.config import repos, values
 from gitpolytree.config.changes import ConfigChange, RepoList
 from gitpolytree.config.repos import Repo
 from gitpolytree.config.settings import Config, assignments, xdg
-from gitpolytree.errors import NotFoundError, UsageError, nearest
+from gitpolytree.errors import NotFoundError, UsageError
 from gitpolytree.git import layout
 
 _TOP_KEYS = ("root", "agent", "base", "subshell", "backend", "repos", "agents")
@@ -152,7 +152,7 @@ class _Translation:
             if key in known:
                 continue
             warning = f"'{key}' {where} is not a setting of polytree's, and is left out"
-            if close := nearest(key, known, 0.74):
+            if close := spelling.nearest(key, known, 0.74):
                 warning += f"; did you mean '{close}'?"
             self.warnings.append(warning)
 

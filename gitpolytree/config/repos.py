@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from os.path import dirname, join, realpath
 from typing import NamedTuple
 
-from gitpolytree import files, text
+from gitpolytree import files, spelling, text
 from gitpolytree.config import keys
 from gitpolytree.config.settings import Config, expand_path
 from gitpolytree.config.values import is_path_like
-from gitpolytree.errors import NotFoundError, UsageError, suggest
+from gitpolytree.errors import NotFoundError, UsageError
 from gitpolytree.git import layout
 
 
@@ -118,7 +118,7 @@ def select(config: Config, word: str, beside: Iterable[str] = ()) -> list[Repo]:
     if not entries:
         groups = [f"@{name}" for name in config.subjects("group")]
         define = f"define it: git config --global --add poly.group.{group}.repo REPO"
-        raise NotFoundError(f"no group named '{word}'", suggest(word, groups, define))
+        raise NotFoundError(f"no group named '{word}'", spelling.suggest(word, groups, define))
     return [checked(_find(config, entry, clones)) for entry in entries]
 
 
@@ -161,7 +161,7 @@ def _by_path(config: Config, word: str, repos: Sequence[Repo]) -> Repo:
         otherwise = "give a repo's name or its path"
         if names:
             otherwise += f"; the names are {text.listing(names, 10)}"
-        hint = suggest(word, names, otherwise)
+        hint = spelling.suggest(word, names, otherwise)
         raise NotFoundError(f"no repo named '{word}'", hint)
     clone = layout.clone_of(path)
     for repo in repos:

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from gitpolytree import files
+from gitpolytree import files, spelling
 from gitpolytree.config import keys, values
 from gitpolytree.config.keys import Key
-from gitpolytree.errors import UsageError, nearest, suggest
+from gitpolytree.errors import UsageError
 from gitpolytree.git import config as git_config
 from gitpolytree.git.config import ConfigEntry
 
@@ -200,7 +200,7 @@ class Config:
         if not name or not remotes:
             return None
         if name not in remotes:
-            hint = suggest(name, remotes, f"its remotes are: {', '.join(remotes)}")
+            hint = spelling.suggest(name, remotes, f"its remotes are: {', '.join(remotes)}")
             raise UsageError(f"poly.{key} is '{name}', but there is no such remote", hint)
         return name
 
@@ -210,11 +210,11 @@ def _intended_key(section: str, subject: str, name: str) -> str | None:
     if section and not subject:  # poly.api.base for poly.repo.api.base
         section, subject = "repo", section
     if section:
-        close_section = nearest(section, keys.SECTIONS, 0.7)
+        close_section = spelling.nearest(section, keys.SECTIONS, 0.7)
         if not close_section:
             return None
         section = close_section
-    close_name = nearest(name, [key.name for key in keys.SECTIONS[section]], 0.74)
+    close_name = spelling.nearest(name, [key.name for key in keys.SECTIONS[section]], 0.74)
     return _full_name(section, subject, close_name) if close_name else None
 
 

@@ -4,8 +4,8 @@ import os
 import re
 import shlex
 
+from gitpolytree import spelling
 from gitpolytree.config.keys import Key, ValueKind
-from gitpolytree.errors import suggest
 
 TRUE_WORDS = ("true", "yes", "on")
 FALSE_WORDS = ("false", "no", "off", "")
@@ -103,7 +103,9 @@ def _choice(value: str, choices: tuple[str, ...]) -> str:
     if value.lower() in choices:
         return value.lower()
     expected = f"one of {', '.join(choices)}"
-    raise BadValueError(f"not {expected}", suggest(value, choices, f"set it to {expected}"))
+    raise BadValueError(
+        f"not {expected}", spelling.suggest(value, choices, f"set it to {expected}")
+    )
 
 
 def is_path_like(value: str) -> bool:

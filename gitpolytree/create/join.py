@@ -22,8 +22,8 @@ from gitpolytree.git import head
 from gitpolytree.launch import preparing
 from gitpolytree.launch.preparing import SetupOutcome
 from gitpolytree.provision.checks import check_settings
-from gitpolytree.removal.apply import clear_registrations
-from gitpolytree.sets import describe, journal, ports
+from gitpolytree.removal import apply as removing
+from gitpolytree.sets import describe, journal, names, ports
 from gitpolytree.sets.checkpoints import remaking, saving
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Record
@@ -31,7 +31,6 @@ from gitpolytree.sets.repo_view import RepoView, fetch_all
 from gitpolytree.sets.store import mark_used
 from gitpolytree.sets.stored import Json
 from gitpolytree.sets.taking import cleaning, copying
-from gitpolytree.sets.trash.put_back import require_free
 
 
 class JoinOptions(NamedTuple):
@@ -90,7 +89,7 @@ def join(
     if gone and not options.dry_run:
         # A deleted worktree's index and detached commits go to the trash before it is made again.
         remaking.set_aside(record, gone)
-        clear_registrations(ctx, record, gone)
+        removing.clear_registrations(ctx, record, gone)
 
     planner = _Planner(ctx, record, requests, options, other_branch)
     try:
@@ -224,8 +223,8 @@ class _Planner:
         self._fetch()
         steps = self._decide(branch_is_ours=False)
         if takes and not self.record.members and not any(step.taken for step in steps):
-            names = text.listing(request.name for request in self._requests if request.take)
-            message = f"{names}: there is no uncommitted work or unpushed commit to take"
+            clones = text.listing(request.name for request in self._requests if request.take)
+            message = f"{clones}: there is no uncommitted work or unpushed commit to take"
             raise RefusedError(message, "leave out --take, or name the clones with -r")
         return steps
 
@@ -261,7 +260,7 @@ class _Planner:
 
     def _check(self, request: RepoRequest) -> None:
         if not request.replaces:
-            require_free(self.record.paths.worktree(request.name))
+            names.check_path_is_free(self.record.paths.worktree(request.name))
         # A dry run has not cleared a deleted worktree's registration, which still has the branch.
         if not (self._dry_run and request.is_repair):
             plan.check_local(self.record, request, self._views[request.name])

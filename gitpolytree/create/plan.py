@@ -1,5 +1,7 @@
 """Deciding how each requested repo joins a set. Nothing here changes anything."""
 
+from __future__ import annotations
+
 import os
 from enum import StrEnum
 from typing import NamedTuple
@@ -7,13 +9,12 @@ from typing import NamedTuple
 from gitpolytree import files, text
 from gitpolytree.create import take
 from gitpolytree.create.request import RepoRequest
-from gitpolytree.create.take import CloneWork
 from gitpolytree.errors import RefusedError
 from gitpolytree.git import commits, head, refs, worktrees
 from gitpolytree.sets import names
 from gitpolytree.sets.model import Member, Origin, Record
 from gitpolytree.sets.repo_view import RepoView
-from gitpolytree.sets.trash.entry import in_trash
+from gitpolytree.sets.trash import entry as entries
 
 # branch.NAME.polyFork holds a fork's URL, so that a stranger's branch stays known as one.
 FORK_KEY = "polyfork"
@@ -35,7 +36,7 @@ class MemberStep(NamedTuple):
     new_branch: bool = False
     upgrade_from: Member | None = None  # the reference that becomes this member
     remark: str = ""
-    taken: CloneWork | None = None  # the work that moves in from the clone
+    taken: take.CloneWork | None = None  # the work that moves in from the clone
 
     @property
     def name(self) -> str:
@@ -102,7 +103,7 @@ def _about_existing_branch(record: Record, request: RepoRequest, view: RepoView,
         return hint
     if head.current_branch(view.path) == record.branch:
         return f"{_how_to_take(record, view)}\nor choose another name"
-    if any(entry.record.name == record.name for entry in in_trash(view.store).entries):
+    if any(entry.record.name == record.name for entry in entries.in_trash(view.store).entries):
         drop = text.command("rm", record.name, "--delete-branch")
         hint += f"\nor drop the branch into the trash, where its set is: {drop}"
     return hint
@@ -185,7 +186,7 @@ def _on_branch(
     )
 
 
-def _with_taken_work(step: MemberStep, offer: CloneWork) -> MemberStep:
+def _with_taken_work(step: MemberStep, offer: take.CloneWork) -> MemberStep:
     """The member starts where the clone is, so that the changes fit. `sync` moves it up later."""
     branch = step.member.branch
     if step.member.origin is not Origin.OWN and branch != offer.source.branch:

@@ -6,7 +6,7 @@ import stat
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gitpolytree import files
+from gitpolytree import temporary
 from gitpolytree.git import command, objects, trees
 from gitpolytree.git.handle import Git
 
@@ -68,7 +68,7 @@ def as_checked_out(git: Git, paths: Sequence[str]) -> list[str]:
     """Those of these files that a checkout would write again byte for byte."""
     if not paths:
         return []
-    with files.temporary_folder() as folder:
+    with temporary.folder() as folder:
         options = (f"--prefix={folder}/", "--ignore-skip-worktree-bits", "-z", "--stdin")
         names = command.nul_separated(paths)
         command.attempt(git.without_hooks(), "checkout-index", *options, stdin=names)

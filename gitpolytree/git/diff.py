@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from enum import Enum
 from typing import IO
 
-from gitpolytree import files
+from gitpolytree import files, temporary
 from gitpolytree.git import command, index, layout, objects
 from gitpolytree.git.handle import Git
 
@@ -24,7 +24,7 @@ class Form(Enum):
 @contextmanager
 def _scratch(git: Git) -> Iterator[tuple[Git, str]]:
     """A handle with an index and new objects of its own, and the file of that index."""
-    with files.temporary_folder() as folder:
+    with temporary.folder() as folder:
         index_file = os.path.join(folder, "index")
         private = objects.writing_to(git.without_hooks(), os.path.join(folder, "objects"))
         yield private.with_index(index_file), index_file

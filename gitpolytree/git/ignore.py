@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from gitpolytree import files
+from gitpolytree import files, temporary
 from gitpolytree.git import command
 from gitpolytree.git.handle import Git
 
@@ -77,7 +77,7 @@ def matcher() -> Iterator[Matcher]:
         files.write(rules, "\n".join(patterns))
         return ignored_among(git.with_settings(f"core.excludesFile={rules}"), paths)
 
-    with files.temporary_folder() as folder:
+    with temporary.folder() as folder:
         git = Git(folder, hooks=False)
         rules = f"{folder}/.git/rules"
         command.run(git, "init", "--quiet", "--template=")

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from gitpolytree import files
+from gitpolytree import files, temporary
 from gitpolytree.git import command, layout, objects, rare_settings, trees
 from gitpolytree.git.handle import Git
 
@@ -105,7 +105,7 @@ def seeing_every_edit(git: Git) -> Iterator[Git]:
     if not ignores_stat(git) or not os.path.exists(real_index):
         yield git
         return
-    with files.temporary_folder() as folder:
+    with temporary.folder() as folder:
         copy = os.path.join(folder, "index")
         files.copy_file(real_index, copy)
         scratch = git.with_settings("core.ignoreStat=false").with_index(copy)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gitpolytree import files
+from gitpolytree import temporary
 from gitpolytree.git import command, objects, trees
 from gitpolytree.git.handle import Git
 
@@ -23,7 +23,7 @@ class TrialMerge(NamedTuple):
 
 def merge_contents(git: Git, *, base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
     """Merge three versions of a text. None is a conflict. No merge driver has a say in this."""
-    with files.temporary_folder() as folder:
+    with temporary.folder() as folder:
         paths = []
         for name, content in (("ours", ours), ("base", base), ("theirs", theirs)):
             paths.append(os.path.join(folder, name))

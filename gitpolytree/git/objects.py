@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
-from gitpolytree import files, process
+from gitpolytree import process, temporary
 from gitpolytree.git import command, commits, layout
 from gitpolytree.git.handle import Git
 
@@ -22,7 +22,7 @@ def writing_to(git: Git, folder: str) -> Git:
 @contextmanager
 def scratch(git: Git) -> Iterator[Git]:
     """A handle whose new objects are thrown away, for looking without changing the clone."""
-    with files.temporary_folder() as folder:
+    with temporary.folder() as folder:
         yield writing_to(git, folder)
 
 

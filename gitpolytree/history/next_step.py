@@ -3,11 +3,13 @@
 People and agents run it as it stands, so it has to work, and must never cost work.
 """
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 
 from gitpolytree import files, text
+from gitpolytree.forges import base as forges
 from gitpolytree.forges import remotes
-from gitpolytree.forges.base import Pull
 from gitpolytree.git import commits, push_guard, refs
 from gitpolytree.git.head import Operation
 from gitpolytree.history import at_a_conflict, choices, planning, stopped_sync
@@ -27,7 +29,7 @@ def choose(
     record: Record,
     rows: Sequence[MemberOverview],
     agents: Sequence[AgentStatus],
-    pulls: Mapping[str, Pull | None] | None,
+    pulls: Mapping[str, forges.Pull | None] | None,
 ) -> str:
     """`pulls` is None if the forge was not asked."""
     advisor = _Advisor(ctx, record, rows)
@@ -210,7 +212,7 @@ class _Advisor:
         members = [row.member for row in rows]
         return all(remotes.has_forge(self.ctx.config_of(each), each.remote) for each in members)
 
-    def when_all_is_pushed(self, pulls: Mapping[str, Pull | None] | None) -> str:
+    def when_all_is_pushed(self, pulls: Mapping[str, forges.Pull | None] | None) -> str:
         unmerged = [row for row in self.rows if row.work.progress is not Progress.MERGED]
         if any(not row.work.is_up_to_date for row in unmerged):
             return self.on_set("sync")

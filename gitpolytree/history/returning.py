@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from gitpolytree import files, parallel, process, running, text
+from gitpolytree import files, parallel, process, running, temporary, text
 from gitpolytree.errors import EXPECTED, PolyError, RefusedError, explain
 from gitpolytree.git import layout, restore, submodules, trees
 from gitpolytree.git.handle import REWRITING
@@ -56,7 +56,7 @@ def go_back(
     ]
     returned = record.with_members(*members)
     try:
-        with files.spare_room(folders_to_write(ctx, members)):
+        with temporary.spare_room(folders_to_write(ctx, members)):
             journal.begin(ctx.store, entry)
             parallel.run_all(
                 lambda each: move_member(ctx, record, now.snapshots[each.name], each),

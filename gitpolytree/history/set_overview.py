@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
-from gitpolytree.forges.base import Pull
+from gitpolytree.forges import base as forges
 from gitpolytree.history import next_step
 from gitpolytree.history.overview import MemberOverview
 from gitpolytree.history.own_work_types import Progress
@@ -14,7 +14,7 @@ from gitpolytree.sets.model import Health, Record
 from gitpolytree.sets.running_agents import AgentState, AgentStatus
 from gitpolytree.sets.stored import Json
 
-Pulls = Mapping[str, Pull | None]  # by member
+Pulls = Mapping[str, "forges.Pull | None"]  # by member
 
 
 class SetState(StrEnum):

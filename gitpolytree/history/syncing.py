@@ -7,7 +7,7 @@ done, or it stays at its conflict, or it is put back. A crash is settled in the 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from gitpolytree import files, parallel, process, text
+from gitpolytree import parallel, process, temporary, text
 from gitpolytree.errors import EXPECTED, PolyError, explain, on_failure
 from gitpolytree.git import commits, head, rebase, refs, status
 from gitpolytree.git.handle import Git
@@ -86,7 +86,7 @@ def carry_out(
 
     members = [member_of(record, move) for move in due]
     try:
-        with files.spare_room(returning.folders_to_write(ctx, members)):
+        with temporary.spare_room(returning.folders_to_write(ctx, members)):
             stopped_sync.save(record, moves)
             journal.begin(ctx.store, entry)
             signs = any(config.git_flag("commit.gpgsign") for config in ctx.configs_of(members))

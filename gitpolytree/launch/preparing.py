@@ -61,12 +61,24 @@ def _set_up(
     """Returns the failures. A member that has failed is left out of the later steps."""
     prepared, failed = _prepare_and_install(ctx, setups, is_sandboxed=is_sandboxed)
     installed = [setup for setup in prepared if setup.name not in failed]
-    words = rewiring.rewire(ctx, record, {setup.name: setup.runner for setup in prepared})
+    if any(setup.has_commands() for setup in prepared):
+        _forget_listings(prepared)
+
+    runners = {setup.name: setup.runner for setup in prepared}
+    listings = {setup.name: setup.listed for setup in prepared if setup.listed is not None}
+    words = rewiring.rewire(ctx, record, runners, listings)
     for setup in prepared:
         setup.done += words.get(setup.name, [])
+    if words:  # a build may have run
+        _forget_listings(prepared)
     hooks = parallel.for_each(MemberSetup.run_post_create, installed, ctx.command_jobs)
     finished = parallel.for_each(MemberSetup.finish, prepared, ctx.jobs)
     return [*failed.values(), *hooks.failed.values(), *finished.failed.values()]
+
+
+def _forget_listings(setups: list[MemberSetup]) -> None:
+    for setup in setups:
+        setup.listed = None
 
 
 def _prepare_and_install(

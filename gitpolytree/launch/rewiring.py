@@ -1,6 +1,6 @@
 """Wiring a set's members to each other, and telling the user what could not be wired."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from gitpolytree.errors import InterruptError, PolyError
 from gitpolytree.launch import runners as member_runners
@@ -17,13 +17,18 @@ def _healthy(record: Record) -> list[Member]:
     return [member for member in record.writable if member.health() is Health.OK]
 
 
-def rewire(ctx: Context, record: Record, runners: Mapping[str, Runner]) -> dict[str, list[str]]:
+def rewire(
+    ctx: Context,
+    record: Record,
+    runners: Mapping[str, Runner],
+    listings: Mapping[str, Sequence[str]],
+) -> dict[str, list[str]]:
     """Returns what changed in each member, in words. The caller holds the set's lock.
 
     A wire or a build that fails is only a warning, so that an agent can be started to fix it.
     """
     configs = {member.name: ctx.config_of(member) for member in _healthy(record)}
-    rewired = whole_set.rewire(record, configs, runners, ctx.jobs)
+    rewired = whole_set.rewire(record, configs, runners, listings, ctx.jobs)
     for problem in rewired.problems:
         ctx.warn_once(problem)
     return rewired.done
@@ -54,4 +59,4 @@ def _rewire_in_a_session(ctx: Context, record: Record) -> dict[str, list[str]]:
             for member in _healthy(record)
             if member_runners.may_run(ctx, record, member, consent)
         }
-        return rewire(ctx, record, runners)
+        return rewire(ctx, record, runners, listings={})

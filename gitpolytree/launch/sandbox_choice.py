@@ -1,5 +1,7 @@
 """Which sandbox and which network a set gets, and whether this machine can provide them."""
 
+from __future__ import annotations
+
 from enum import StrEnum
 from typing import TypeVar
 
@@ -7,10 +9,8 @@ from gitpolytree import files, text
 from gitpolytree.config.keys import Network, Sandbox
 from gitpolytree.errors import UsageError
 from gitpolytree.git import layout
-from gitpolytree.sandboxes import network, private_git
-from gitpolytree.sandboxes.base import HAS_OS_SANDBOX, Backend
-from gitpolytree.sandboxes.bubblewrap import Bubblewrap
-from gitpolytree.sandboxes.container import Container
+from gitpolytree.sandboxes import base as sandboxes
+from gitpolytree.sandboxes import bubblewrap, container, network, private_git
 from gitpolytree.sets import sandbox_state
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Record
@@ -82,14 +82,14 @@ def after_joining(ctx: Context, before: Record, after: Record) -> Record:
 
 
 def require_offered(kind: Sandbox) -> None:
-    if kind is Sandbox.OS and not HAS_OS_SANDBOX:
+    if kind is Sandbox.OS and not sandboxes.HAS_OS_SANDBOX:
         hint = "use docker or podman, as the value of --sandbox or poly.sandbox"
         raise UsageError("the os sandbox exists only on Linux", hint)
 
 
-def make_backend(kind: Sandbox) -> Backend:
+def make_backend(kind: Sandbox) -> sandboxes.Backend:
     require_offered(kind)
-    return Container(kind) if kind in CONTAINERS else Bubblewrap()
+    return container.Container(kind) if kind in CONTAINERS else bubblewrap.Bubblewrap()
 
 
 def check(ctx: Context, record: Record, kind: Sandbox) -> None:

@@ -1,5 +1,7 @@
 """Git for commit, push and sync, which runs the user's hooks where the set's code may run."""
 
+from __future__ import annotations
+
 import os
 import re
 import shlex
@@ -12,7 +14,6 @@ from gitpolytree.git import hooks
 from gitpolytree.git.handle import Git
 from gitpolytree.launch import sandbox_choice
 from gitpolytree.sandboxes import user_hooks
-from gitpolytree.sandboxes.user_hooks import UserHooks
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Member, Record
 
@@ -49,7 +50,7 @@ def git_running_hooks(ctx: Context, record: Record, member: Member) -> Iterator[
         files.remove_tree(folder)
 
 
-def _script(found: UserHooks, event: str, relay: list[str]) -> str:
+def _script(found: user_hooks.UserHooks, event: str, relay: list[str]) -> str:
     if event not in found.commands and _is_from_lfs(found, event):
         return f'#!/bin/sh\nexec git lfs {event} "$@"\n'
     # The relay must see the user's own settings, and not those that led git to this script.
@@ -58,5 +59,5 @@ def _script(found: UserHooks, event: str, relay: list[str]) -> str:
     return f'#!/bin/sh\nGIT_CONFIG_PARAMETERS={settings} exec {command} "$@"\n'
 
 
-def _is_from_lfs(found: UserHooks, event: str) -> bool:
+def _is_from_lfs(found: user_hooks.UserHooks, event: str) -> bool:
     return bool(_LFS_HOOK.fullmatch(files.read_text(found.file(event) or "")))

@@ -1,25 +1,25 @@
 """One stay in a set's sandbox, from making it to bringing its commits back."""
 
+from __future__ import annotations
+
 import os
 import shutil
 import threading
 from collections.abc import Sequence
 from contextlib import ExitStack
+from functools import cached_property
 from typing import NamedTuple, Self
 
 from gitpolytree import files, parallel, process, text
+from gitpolytree.agents import base as agents
 from gitpolytree.agents import registry
-from gitpolytree.agents.base import Agent
 from gitpolytree.config.keys import Sandbox
 from gitpolytree.errors import PolyError
 from gitpolytree.git import head
-from gitpolytree.launch import sandbox_choice, sandbox_contents, sandbox_watch
-from gitpolytree.launch.collect import bring_back_commits
+from gitpolytree.launch import collect, sandbox_choice, sandbox_contents, sandbox_watch
 from gitpolytree.process import Launch
-from gitpolytree.sandboxes import agent_settings, member_mounts, network, proxy
-from gitpolytree.sandboxes.base import Backend, Mount, SandboxContents
-from gitpolytree.sandboxes.container import Container
-from gitpolytree.sandboxes.reports import Channel
+from gitpolytree.sandboxes import agent_settings, container, member_mounts, network, proxy, reports
+from gitpolytree.sandboxes import base as sandboxes
 from gitpolytree.sets import ports, sandbox_state
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Health, Member, Record
@@ -47,8 +47,8 @@ _WITH_FOLDER_ON_PATH = 'PATH=$0:$PATH; exec "$@"'
 
 
 class _Started(NamedTuple):
-    backend: Backend
-    contents: SandboxContents
+    backend: sandboxes.Backend
+    contents: sandboxes.SandboxContents
 
 
 class SandboxSession:
@@ -59,7 +59,7 @@ class SandboxSession:
     """
 
     def __init__(
-        self, ctx: Context, record: Record, kind: Sandbox, agent: Agent | None = None
+        self, ctx: Context, record: Record, kind: Sandbox, agent: agents.Agent | None = None
     ) -> None:
         self.is_sandboxed = kind is not Sandbox.NONE
         self.is_container = kind in sandbox_choice.CONTAINERS
@@ -68,11 +68,14 @@ class SandboxSession:
         self._kind = kind
         self._agent = agent
         self._id = os.urandom(6).hex()
-        self._channel = Channel(os.path.join(SandboxPaths(record.paths).channels, self._id))
         self._tools: dict[str, str | None] = {}
         self._started: _Started | None = None
         self._starting = threading.Lock()  # the members' installs share a session
         self._on_exit = ExitStack()
+
+    @cached_property
+    def _channel(self) -> reports.Channel:
+        return reports.Channel(os.path.join(SandboxPaths(self._record.paths).channels, self._id))
 
     def __enter__(self) -> Self:
         return self
@@ -154,7 +157,7 @@ class SandboxSession:
 
     def _before_entering(self) -> None:
         self._record = sandbox_choice.remember(self._ctx, self._record, self._kind)
-        bring_back_commits(self._ctx, self._record)  # an earlier session may have crashed
+        collect.bring_back_commits(self._ctx, self._record)  # an earlier session may have crashed
         if self._agent:
             self._warn_of_operations_outside()
 
@@ -166,10 +169,10 @@ class SandboxSession:
                     "can edit the files, but you have to `git add` them and continue it"
                 )
 
-    def _member_mounts(self, others: Activity) -> list[Mount]:
+    def _member_mounts(self, others: Activity) -> list[sandboxes.Mount]:
         ctx, record = self._ctx, self._record
 
-        def prepare(member: Member) -> list[Mount]:
+        def prepare(member: Member) -> list[sandboxes.Mount]:
             paths = record.paths.member(member.name)
             return member_mounts.prepare(member, paths, ctx.config_of(member), others)
 
@@ -179,12 +182,12 @@ class SandboxSession:
         return mounts
 
     def _after_leaving(self) -> None:
-        bring_back_commits(self._ctx, self._record)
+        collect.bring_back_commits(self._ctx, self._record)
 
     def _remove_own_containers(self) -> None:
         """A container outlives a client that was killed."""
         if self.is_container:
-            Container(self._kind).remove_session(self._id)
+            container.Container(self._kind).remove_session(self._id)
 
     def _finish(self) -> None:
         if self.is_container and not sandbox_state.activity(self._record).anything:
@@ -202,5 +205,5 @@ def remove_containers(record: Record, *, dry_run: bool = False) -> list[str]:
     for engine in sandbox_choice.CONTAINERS:
         if os.path.exists(record.paths.sandbox_mark(engine)) and shutil.which(engine):
             label = sandbox_contents.label(record)
-            removed += Container(engine).remove_all(label, dry_run=dry_run)
+            removed += container.Container(engine).remove_all(label, dry_run=dry_run)
     return removed

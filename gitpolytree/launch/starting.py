@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from typing import NoReturn
 
-from gitpolytree import files, process
+from gitpolytree import deferred, files, process
 from gitpolytree.agents import hooks
 from gitpolytree.config.keys import Sandbox
 from gitpolytree.launch import jumping, plan, sandbox_choice, shell, steps, windows
@@ -115,6 +115,10 @@ def _become_agent(record: Record, planned: LaunchPlan) -> NoReturn:
 
 
 def _run_agent(ctx: Context, record: Record, planned: LaunchPlan) -> int:
+    def on_start(pid: int) -> None:
+        running_agents.register(record, pid, has_task=planned.has_task)
+        deferred.load_all()
+
     with SandboxSession(ctx, record, planned.sandbox, planned.agent) as session:
         launch = planned.launch
         if not session.is_container:
@@ -126,7 +130,7 @@ def _run_agent(ctx: Context, record: Record, planned: LaunchPlan) -> int:
             cwd=launch.cwd,
             env=_environment(record, launch),
             inherit=launch.inherit,
-            on_start=lambda pid: running_agents.register(record, pid, has_task=planned.has_task),
+            on_start=on_start,
         )
 
 

@@ -7,7 +7,8 @@ from typing import Any
 from mcp import types
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
-from gitpolytree.errors import UsageError, refuse_empty, suggest
+from gitpolytree import spelling
+from gitpolytree.errors import UsageError, refuse_empty
 from gitpolytree.mcp.tools import TOOLS, Effect
 from gitpolytree.sets.stored import Json
 
@@ -66,7 +67,9 @@ def checked(name: str, arguments: dict[str, Any]) -> dict[str, Any]:
     model = _parameters(name)
     for word in arguments:
         if word not in model.model_fields:
-            hint = suggest(word, model.model_fields, f"it takes {', '.join(model.model_fields)}")
+            hint = spelling.suggest(
+                word, model.model_fields, f"it takes {', '.join(model.model_fields)}"
+            )
             raise UsageError(f"{name} has no argument '{word}'", hint)
     try:
         values = dict(model.model_validate(arguments))

@@ -11,8 +11,8 @@ from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
-from gitpolytree import __version__
-from gitpolytree.errors import EXPECTED, UsageError, explain, suggest
+from gitpolytree import __version__, deferred, spelling
+from gitpolytree.errors import EXPECTED, UsageError, explain
 from gitpolytree.events import Events
 from gitpolytree.mcp import paging, schemas
 from gitpolytree.mcp.changes import ChangeQueue
@@ -45,6 +45,7 @@ class _Notes(Events):
 
 
 def serve(cwd: str, jobs: int | None) -> None:
+    deferred.load_all()
     os.chdir("/")  # the folder that we started in may be removed, even by us
     service = _Service(Scope(cwd), jobs)
     with suppress(*EXPECTED):  # each call tries again, and reports what is wrong
@@ -95,7 +96,7 @@ class _Service:
         notes = _Notes()
         try:
             if name not in TOOLS:
-                hint = suggest(name, TOOLS, f"the tools are {', '.join(TOOLS)}")
+                hint = spelling.suggest(name, TOOLS, f"the tools are {', '.join(TOOLS)}")
                 raise UsageError(f"there is no tool named '{name}'", hint)
             checked = schemas.checked(name, arguments)
             ctx = Context(self.scope.folder, notes, self._jobs)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from gitpolytree import files, parallel, text
+from gitpolytree import files, parallel, temporary, text
 from gitpolytree.access import reading
 from gitpolytree.errors import UsageError
 from gitpolytree.git import commit as git_commit
@@ -158,7 +158,7 @@ def _starting_point(git: Git, record: Record, member: Member, request: DiffReque
 def patch(ctx: Context, request: DiffRequest, form: Form = Form.PATCH) -> Iterator[Iterator[bytes]]:
     """The patch in pieces, so that its size does not matter."""
     record, members = _open(ctx, request)
-    with files.temporary_folder() as folder:
+    with temporary.folder() as folder:
         outputs = parallel.for_each(
             lambda member: _write_diff(ctx, record, member, request, form, folder),
             members,
@@ -190,7 +190,7 @@ def summary(ctx: Context, request: DiffRequest) -> DiffSummary:
         return changes
 
     record, members = _open(ctx, request)
-    with files.temporary_folder() as folder:
+    with temporary.folder() as folder:
         found = parallel.for_each(changed_files, members, ctx.jobs).require_all()
     return DiffSummary(record, found)
 

@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
+from gitpolytree import spelling
 from gitpolytree.config import package_files
-from gitpolytree.errors import UsageError, suggest
+from gitpolytree.errors import UsageError
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.stored import Json
 
@@ -25,7 +26,7 @@ def run(ctx: Context, request: HelpRequest) -> str:
     for name, path in pages.items():
         by_topic[name.removeprefix("git-poly-").removesuffix(".1")] = path
     if request.topic not in by_topic:
-        hint = suggest(request.topic, by_topic, "see `git poly -h`")
+        hint = spelling.suggest(request.topic, by_topic, "see `git poly -h`")
         raise UsageError(f"there is no page for '{request.topic}'", hint)
     return by_topic[request.topic]
 

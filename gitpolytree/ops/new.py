@@ -1,5 +1,7 @@
 """`git poly new`: make a set, or repair the one of that name."""
 
+from __future__ import annotations
+
 import time
 from typing import NamedTuple
 
@@ -8,7 +10,6 @@ from gitpolytree.access.changing import changing
 from gitpolytree.create import join, no_effect, pull_request, stack, take
 from gitpolytree.create.join import JoinOptions, JoinResult
 from gitpolytree.create.new_request import LaunchMode, NewRequest, check_flags, issue_number
-from gitpolytree.create.pull_request import PullCheckout
 from gitpolytree.create.request import (
     PickRepos,
     RepoRequest,
@@ -147,7 +148,7 @@ def _requests(
     ctx: Context,
     request: NewRequest,
     record: Record,
-    pull: PullCheckout | None,
+    pull: pull_request.PullCheckout | None,
     unfinished: Record | None,
     pick: PickRepos,
 ) -> list[RepoRequest]:

@@ -2,16 +2,9 @@
 
 from typing import NamedTuple
 
-from gitpolytree import files, parallel, process, text
+from gitpolytree import files, parallel, process, spelling, text
 from gitpolytree.access import changing
-from gitpolytree.errors import (
-    NotFoundError,
-    PolyError,
-    UsageError,
-    on_failure,
-    refuse_empty,
-    suggest,
-)
+from gitpolytree.errors import NotFoundError, PolyError, UsageError, on_failure, refuse_empty
 from gitpolytree.launch import rewiring
 from gitpolytree.removal import hand_over, moved_clones, restore_checks
 from gitpolytree.sets import describe, generated, journal, ports, store
@@ -104,7 +97,7 @@ def _find(ctx: Context, word: str | None) -> TrashEntry:
         raise UsageError(message, "give the whole name")
     if not close:
         known = [entry.record.name for entry in found]
-        hint = suggest(word, known, "`git poly restore --list` shows the trash")
+        hint = spelling.suggest(word, known, "`git poly restore --list` shows the trash")
         raise NotFoundError(f"no set named '{word}' in the trash", hint)
     return close[0]
 

@@ -12,6 +12,7 @@ from gitpolytree.history.overview import MemberOverview
 from gitpolytree.history.own_work_types import Progress
 from gitpolytree.history.set_overview import SetOverview
 from gitpolytree.launch import collect
+from gitpolytree.provision.wiring import pins
 from gitpolytree.sets import describe, lookup, servers, wires
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Health, Member, Record
@@ -86,9 +87,6 @@ def _old_pins(overview: SetOverview) -> dict[str, list[str]]:
     still_open = [row.member for row in overview.members if row.is_open]
     if not landed or not still_open:
         return {}
-    # Reading manifests takes heavy imports, which `status` otherwise does without.
-    from gitpolytree.provision.wiring import pins  # noqa: PLC0415
-
     return {
         name: [pin.sentence for pin in found if pin.library in landed]
         for name, found in pins.old_pins_of_each(overview.record, still_open).items()

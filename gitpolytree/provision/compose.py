@@ -8,6 +8,7 @@ Compose reads and the app does not.
 import os
 import re
 import shutil
+from collections.abc import Sequence
 from contextlib import suppress
 from enum import StrEnum
 from typing import NamedTuple
@@ -16,7 +17,6 @@ from gitpolytree import files, process, text
 from gitpolytree.config.values import unquoted
 from gitpolytree.errors import PolyError
 from gitpolytree.events import Events
-from gitpolytree.git import listing
 from gitpolytree.provision import env_values, installers
 from gitpolytree.sets import placed_files, setup_state, stored
 from gitpolytree.sets.model import Member, Record
@@ -106,7 +106,7 @@ def choose_name(record: Record, member: Member, events: Events) -> None:
     if _stored(record, member):
         return
     project = _project(record, member)
-    if not project.name and not _compose_files(member):
+    if not project.name and not _compose_files(member, installers.list_files(member.path)):
         project = ComposeProject(_new_name(record, member))
     if not project.name:
         events.note(
@@ -116,23 +116,22 @@ def choose_name(record: Record, member: Member, events: Events) -> None:
     _store(record, member, project)
 
 
-def _compose_files(member: Member) -> list[str]:
-    found = listing.by_name(member.git.without_hooks(), ["*compose*.y*ml"])
+def _compose_files(member: Member, listed: Sequence[str]) -> list[str]:
     return [
         path
-        for path in found
+        for path in listed
         if _ANY_FILE.fullmatch(os.path.basename(path))
         and os.path.isfile(os.path.join(member.path, path))
     ]
 
 
-def write_name(record: Record, member: Member, events: Events) -> None:
+def write_name(record: Record, member: Member, listed: Sequence[str], events: Events) -> None:
     """This comes after the hooks, which may make a .env or an override only if there is none."""
     project = _project(record, member)
     if not project.name:
         return
     by_folder: dict[str, list[str]] = {"": []}
-    found = _compose_files(member)
+    found = _compose_files(member, listed)
     for path in found:
         by_folder.setdefault(os.path.dirname(path), []).append(os.path.basename(path))
 

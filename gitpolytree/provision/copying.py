@@ -4,7 +4,6 @@ import os
 import stat
 from collections.abc import Collection
 from os.path import dirname, join
-from pathlib import Path
 from typing import NamedTuple
 
 from gitpolytree import files
@@ -67,7 +66,7 @@ def _is_served(checkout: str, path: str) -> bool:
     source = join(checkout, path)
     if os.path.isdir(source):
         return False
-    return not files.stays_within(source, checkout) or Path(source).is_fifo()
+    return not files.stays_within(source, checkout) or files.is_pipe(source)
 
 
 def main_checkout(member: Member, config: Config) -> str | None:

@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from os.path import basename, dirname, join
-from pathlib import Path
 from typing import NamedTuple
 
 from gitpolytree import files
@@ -186,7 +185,7 @@ def _pipes(checkout: str) -> list[str]:
 
     found = files.walk(checkout, should_enter)
     return [
-        path for path, entry in found if entry.name.startswith(".env") and Path(entry).is_fifo()
+        path for path, entry in found if entry.name.startswith(".env") and files.is_pipe(entry.path)
     ]
 
 

@@ -10,7 +10,7 @@ from gitpolytree import files
 from gitpolytree.config.settings import Config, xdg
 from gitpolytree.provision.commands import Runner
 from gitpolytree.provision.installers import Installer, Project
-from gitpolytree.provision.reuse.installing import reuse_or_install
+from gitpolytree.provision.reuse import installing as reusing
 from gitpolytree.sets import install_times, placed_files, setup_state
 from gitpolytree.sets.model import Member
 from gitpolytree.sets.setup_state import UNFINISHED, Installed
@@ -176,7 +176,7 @@ def run_installer(runner: Runner, project: Project, installer: Installer, tool: 
 
     paths = runner.record.paths.member(runner.member.name)
     with install_times.recording(paths), _shrinkwrap_as_lockfile(folder, installer):
-        is_reused = reuse_or_install(runner, project, installer, tool, install_for_real)
+        is_reused = reusing.reuse_or_install(runner, project, installer, tool, install_for_real)
     return f"{label} (reused)" if is_reused else label
 
 

@@ -7,7 +7,7 @@ import fnmatch
 import json
 import os
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from enum import Enum, auto
 from types import MappingProxyType
 from typing import NamedTuple
@@ -79,6 +79,8 @@ _MANIFEST_OF = {
     Language.RUBY: "Gemfile",
 }
 MANIFESTS = tuple(_MANIFEST_OF.values())
+PYTHON_MANIFESTS = ("pyproject.toml", "setup.cfg", "setup.py", "requirements.txt")
+_COMPOSE_FILES = "*compose*.y*ml"
 
 _SETTINGS_FILES = """
 .npmrc .yarnrc .yarnrc.yml .yarn/** .pnpmfile.* pnpm-workspace.yaml bunfig.toml binding.gyp
@@ -128,11 +130,19 @@ def projects(worktree: str, paths: Collection[str] | None = None) -> list[Projec
     return _projects_among(project_files(worktree) if paths is None else paths, _reader(worktree))
 
 
-def project_files(worktree: str) -> set[str]:
-    """The lockfiles and manifests that are at the top, or anywhere else and not ignored."""
-    names = [*LOCKFILES, *MANIFESTS]
-    listed = listing.by_name(Git(worktree, hooks=False), names)
-    return {path for path in (*names, *listed) if os.path.isfile(os.path.join(worktree, path))}
+def list_files(worktree: str) -> list[str]:
+    """The lockfiles, manifests and Compose files that git does not ignore, in any folder."""
+    globs = {*LOCKFILES, *MANIFESTS, *PYTHON_MANIFESTS, _COMPOSE_FILES}
+    return listing.by_name(Git(worktree, hooks=False), sorted(globs))
+
+
+def project_files(worktree: str, listed: Sequence[str] | None = None) -> set[str]:
+    """The lockfiles and manifests among `list_files`, and those at the top even if ignored."""
+    names = (*LOCKFILES, *MANIFESTS)
+    if listed is None:
+        listed = list_files(worktree)
+    paths = [*names, *(path for path in listed if os.path.basename(path) in names)]
+    return {path for path in paths if os.path.isfile(os.path.join(worktree, path))}
 
 
 def projects_at(git: Git, commit: str) -> list[Project]:

@@ -42,6 +42,7 @@ class MemberSetup:
         self.name = runner.member.name
         self.is_retry = self._steps().failed
         self.done: list[str] = []  # what was done this time, in words
+        self.listed: list[str] | None = None  # from `installers.list_files`, while that holds
 
     def prepare_files(self) -> None:
         with self._recording_failure():
@@ -50,11 +51,16 @@ class MemberSetup:
             self._check_out_submodules()
             self._copy_ignored_files()
             self._save(self._steps()._replace(files_done=True))
-            self._project_files = installers.project_files(self._member.path)
+            self.listed = installers.list_files(self._member.path)
+            self._project_files = installers.project_files(self._member.path, self.listed)
             self._projects = installers.projects(self._member.path, self._project_files)
             self._write_env(
                 env_values.wanted(self._record, self._member, self._config, self._events)
             )
+
+    def has_commands(self) -> bool:
+        """Whether it has an install or a hook, which may write new files in any member."""
+        return bool(install.planned(self._config, self._projects) or self._config.all("postCreate"))
 
     def install_reaches(self, sibling: str) -> bool:
         """Whether the install may need that member's submodules or ignored files."""
@@ -85,7 +91,9 @@ class MemberSetup:
     def finish(self) -> None:
         """This also follows a failure, which the advice may explain."""
         with self._recording_failure():
-            compose.write_name(self._record, self._member, self._events)
+            if self.listed is None:
+                self.listed = installers.list_files(self._member.path)
+            compose.write_name(self._record, self._member, self.listed, self._events)
         if not self._is_first_time:
             return
         remarks = advice.remarks(self._record, self._member, self._config, self._left_out)

@@ -6,7 +6,6 @@ from contextlib import suppress
 from gitpolytree import process, text
 from gitpolytree.errors import InterruptError, PolyError, RefusedError, explain
 from gitpolytree.launch import preparing, sandbox_session
-from gitpolytree.launch.preparing import Hook
 from gitpolytree.removal import assess, items, plan, processes
 from gitpolytree.removal.plan import Removal
 from gitpolytree.sandboxes import home
@@ -90,7 +89,7 @@ def _shut_down(ctx: Context, removal: Removal, *, force: bool) -> Removal:
 
 def _run_pre_remove(ctx: Context, removal: Removal, member: Member, *, force: bool) -> None:
     try:
-        preparing.run_hooks(ctx, removal.record, Hook.PRE_REMOVE, [member])
+        preparing.run_hooks(ctx, removal.record, preparing.Hook.PRE_REMOVE, [member])
     except InterruptError:
         raise
     except PolyError as error:

@@ -4,7 +4,7 @@ import os
 import shutil
 from collections.abc import Iterable
 
-from gitpolytree import files, process, text
+from gitpolytree import files, process, temporary, text
 from gitpolytree.errors import NotFoundError, PolyError
 from gitpolytree.process import Launch
 from gitpolytree.sandboxes import seccomp
@@ -39,7 +39,7 @@ class Bubblewrap:
         if machine not in seccomp.MACHINES:
             raise PolyError(f"the os sandbox does not support {machine}", "use --sandbox podman")
 
-        with files.temporary_folder() as empty:
+        with temporary.folder() as empty:
             self._has_overlays = _probe("--overlay-src", empty, "--tmp-overlay", "/tmp").code == 0
         if self._has_overlays:
             return

@@ -42,6 +42,7 @@ class Context:
 
     def _read_config(self, cwd: str, repo_name: str | None = None) -> Config:
         config = Config(cwd, repo_name)
+        rare_settings.learn_from(config.git)
         for warning in config.warnings:
             self.warn_once(warning)
         return config

@@ -1,5 +1,7 @@
 """Sets that nobody recorded: linked worktrees that are on one branch in two or more repos."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -10,16 +12,14 @@ from gitpolytree.config.repos import Repo
 from gitpolytree.errors import PolyError
 from gitpolytree.git import head, layout, scan, worktrees
 from gitpolytree.git.handle import Git
-from gitpolytree.git.worktrees import Worktree
-from gitpolytree.sets import hosts, stored
+from gitpolytree.sets import hosts, repo_view, stored
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Health, Member, Origin, Record
 from gitpolytree.sets.paths import enclosing_root
-from gitpolytree.sets.repo_view import RepoView
 
 
 def discover(ctx: Context, recorded: Sequence[Record]) -> list[Record]:
-    return _find_sets(ctx, recorded, scan.linked_worktrees)
+    return _find_sets(ctx, recorded, lambda clone: scan.linked_worktrees(clone))
 
 
 def confirm(ctx: Context, name: str, recorded: Sequence[Record]) -> Record | None:
@@ -29,7 +29,9 @@ def confirm(ctx: Context, name: str, recorded: Sequence[Record]) -> Record | Non
 
 
 def _find_sets(
-    ctx: Context, recorded: Sequence[Record], list_worktrees: Callable[[str], list[Worktree]]
+    ctx: Context,
+    recorded: Sequence[Record],
+    list_worktrees: Callable[[str], list[worktrees.Worktree]],
 ) -> list[Record]:
     unexplained = _unexplained_worktrees(ctx, recorded)
     if len(unexplained) < 2:
@@ -94,7 +96,7 @@ def _complete(ctx: Context, branch: str, found: list[Member]) -> Record | None:
 
 def _with_base(ctx: Context, member: Member) -> Member:
     try:
-        view = RepoView(ctx, member.repo)
+        view = repo_view.RepoView(ctx, member.repo)
         base = view.base()
     except PolyError as error:
         # It is still a set. With the base unknown, all of its commits count as open work.

@@ -4,12 +4,12 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gitpolytree import files, parallel, text
+from gitpolytree import files, parallel, spelling, text
 from gitpolytree.config import repos
 from gitpolytree.config.repos import Repo
 from gitpolytree.config.settings import expand_path
 from gitpolytree.config.values import is_path_like
-from gitpolytree.errors import NotFoundError, PolyError, RefusedError, UsageError, suggest
+from gitpolytree.errors import NotFoundError, PolyError, RefusedError, UsageError
 from gitpolytree.git import head, layout, refs
 from gitpolytree.git.handle import Git
 from gitpolytree.sets import discovery, journal, member_state
@@ -118,7 +118,7 @@ def _hint_for_unknown(ctx: Context, word: str, records: Sequence[Record]) -> str
     if any(parallel.for_each(has_branch, repos.known(ctx.config), ctx.jobs).done.values()):
         return f"it is a branch; make a set of it: {text.command('new', word, '--existing')}"
     otherwise = f"make it: {text.command('new', word)}\n{lists}"
-    return suggest(word, [record.name for record in records], otherwise)
+    return spelling.suggest(word, [record.name for record in records], otherwise)
 
 
 def refuse_set_with_team(word: str | None, team_name: str | None) -> None:
@@ -157,7 +157,7 @@ def team(ctx: Context, name: str) -> list[Record]:
     mates = [record for record in in_teams if fold(record.team or "") == fold(name)]
     if not mates:
         start = f"start one: {text.command('new', 'NAME', '--team', name)}"
-        hint = suggest(name, {record.team or "" for record in in_teams}, start)
+        hint = spelling.suggest(name, {record.team or "" for record in in_teams}, start)
         raise NotFoundError(f"no team named '{name}'", hint)
     return sorted(mates, key=lambda record: record.created)
 
@@ -170,7 +170,7 @@ def member_named(record: Record, word: str) -> Member:
         if member.name.casefold() == name or path in (member.clone, member.path):
             return member
     names = [member.name for member in record.members]
-    hint = suggest(word, names, f"its members are {text.listing(names, 20)}")
+    hint = spelling.suggest(word, names, f"its members are {text.listing(names, 20)}")
     raise NotFoundError(f"'{record.name}' has no member named '{word}'", hint)
 
 

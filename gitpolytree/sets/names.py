@@ -75,6 +75,11 @@ def check_folder_is_free(store: Store, name: str) -> None:
         )
 
 
+def check_path_is_free(path: str) -> None:
+    if os.path.lexists(path) and (not files.is_folder(path) or files.names_in(path)):
+        raise RefusedError(f"{files.shorten(path)} is in the way", "move it away, then try again")
+
+
 def check_free_in_repo(view: RepoView, branch: str) -> None:
     """Refuse a name that a branch of this repo cannot be given."""
     check_not_like_a_remote(view, branch)

@@ -7,7 +7,7 @@ be undone, and each step can be repeated, so that recovery can always finish it.
 
 from typing import NamedTuple
 
-from gitpolytree import files, process, text
+from gitpolytree import process, temporary, text
 from gitpolytree.errors import EXPECTED, RefusedError, explain
 from gitpolytree.git import branches, commits, head, layout, push_guard, refs
 from gitpolytree.sets import journal as journals
@@ -30,7 +30,7 @@ def apply(ctx: Context, journal: Renaming) -> None:
     disks.append(ctx.store.ensure(ctx.store.paths.journals))
     with process.uninterrupted():
         try:
-            with files.spare_room(disks):
+            with temporary.spare_room(disks):
                 journals.begin(ctx.store, journal)
                 _switch_to_new_branches(ctx, journal)
         except EXPECTED as failure:

@@ -9,8 +9,9 @@ import shutil
 import sys
 from typing import NamedTuple
 
+from gitpolytree import spelling
 from gitpolytree.config import command_words
-from gitpolytree.errors import NotFoundError, UsageError, suggest
+from gitpolytree.errors import NotFoundError, UsageError
 from gitpolytree.terminals import nesting
 
 INLINE = "inline"
@@ -191,7 +192,7 @@ def lookup(choice: str) -> Terminal | None:
     if terminal := _BY_NAME.get(_ALIASES.get(name, name)):
         return terminal
     otherwise = f"choose one of {', '.join(NAMES)}, or a command with {{cmd}}"
-    raise UsageError(f"no terminal named '{choice}'", suggest(name, NAMES, otherwise))
+    raise UsageError(f"no terminal named '{choice}'", spelling.suggest(name, NAMES, otherwise))
 
 
 def around_us() -> Terminal | None:

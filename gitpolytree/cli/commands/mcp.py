@@ -6,6 +6,7 @@ from importlib.util import find_spec
 
 from gitpolytree.cli.console import Console
 from gitpolytree.errors import NotFoundError
+from gitpolytree.mcp import server
 from gitpolytree.sets.context import Context
 
 
@@ -20,8 +21,6 @@ def run(args: argparse.Namespace, ctx: Context, console: Console) -> None:
             "install git-polytree again with its mcp extra, for example: "
             "pipx install --force '.[mcp]'",
         )
-    from gitpolytree.mcp.server import serve  # noqa: PLC0415
-
     console.json = False  # stdout belongs to the protocol
     gc.enable()  # unlike other commands, this one runs for hours
-    serve(ctx.cwd, args.jobs)
+    server.serve(ctx.cwd, args.jobs)

@@ -1,1 +1,5 @@
 """Turning results into lines of text."""
+
+from gitpolytree import deferred
+
+deferred.defer_modules_of(__name__)

@@ -1,5 +1,7 @@
 """The table of sets that `list` prints, and the words for their agents."""
 
+from __future__ import annotations
+
 import sys
 import time
 from collections.abc import Sequence
@@ -8,7 +10,7 @@ from gitpolytree import text
 from gitpolytree.cli.console import Console
 from gitpolytree.cli.render.columns import Cell, Style, Styled, shortened
 from gitpolytree.config.keys import Sandbox
-from gitpolytree.forges.base import Pull
+from gitpolytree.forges import base as forges
 from gitpolytree.history.overview import MemberOverview
 from gitpolytree.history.set_overview import SetOverview, SetState
 from gitpolytree.ops import list as list_sets
@@ -78,7 +80,7 @@ def agent_words(agent: AgentStatus) -> str:
     return f"{agent.name} {agent.state} for {duration}"
 
 
-def pull_words(pull: Pull | None) -> str:
+def pull_words(pull: forges.Pull | None) -> str:
     if not pull:
         return ""
     checks = f", checks {pull.checks}" if pull.checks else ""

@@ -4,12 +4,12 @@ import json
 import os
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from os.path import basename, dirname, join
 
-from gitpolytree import files
-from gitpolytree.git import listing, objects
-from gitpolytree.provision.installers import Language, is_side_folder
+from gitpolytree import files, temporary
+from gitpolytree.git import objects
+from gitpolytree.provision.installers import PYTHON_MANIFESTS, Language, is_side_folder
 from gitpolytree.provision.wiring import python_manifests
 from gitpolytree.provision.wiring.packages import (
     Dependency,
@@ -26,7 +26,7 @@ _LANGUAGES = {
     "package.json": Language.NODE,
     "go.mod": Language.GO,
     "Cargo.toml": Language.RUST,
-    **dict.fromkeys(python_manifests.NAMES, Language.PYTHON),
+    **dict.fromkeys(PYTHON_MANIFESTS, Language.PYTHON),
 }
 _NODE_NAME = re.compile(r"(@[\w~-][\w.~-]*/)?[\w~-][\w.~-]*")
 _NODE_SECTIONS = {
@@ -42,16 +42,15 @@ _CARGO_SECTIONS = {
 }
 
 
-def find(member: Member) -> list[str]:
-    """The paths of its manifests. Those of examples and fixtures are not among them."""
-    listed = listing.by_name(member.git, _LANGUAGES)
-    names = [path for path in listed if not _is_aside(path)]
+def find(member: Member, listed: Sequence[str]) -> list[str]:
+    """The full paths of the manifests among `installers.list_files`, without those of examples."""
+    names = [path for path in listed if basename(path) in _LANGUAGES and not _is_aside(path)]
     paths = [join(member.path, name) for name in names]
     present = [path for path in paths if os.path.isfile(path)]
     found = [path for path in present if files.stays_within(path, member.path)]
 
     # With only a virtualenv, it is what is installed there that counts.
-    has_python = any(join(member.path, name) in found for name in python_manifests.NAMES)
+    has_python = any(join(member.path, name) in found for name in PYTHON_MANIFESTS)
     at_the_top = [join(member.path, name) for name in files.names_in(member.path)]
     if not has_python and any(map(dependency_folders.is_virtualenv, at_the_top)):
         found.append(join(member.path, "requirements.txt"))
@@ -95,7 +94,7 @@ def version_at(package: Package, commit: str) -> str:
     member = package.member
     above = [join(folder, "Cargo.toml") for folder in package.folders_upward()]
     beside = [join(package.path, name) for name in _LANGUAGES]
-    with files.temporary_folder() as scratch:
+    with temporary.folder() as scratch:
         for name in {os.path.relpath(path, member.path) for path in (*above, *beside)}:
             for _, content in objects.contents(member.git, [f"{commit}:{name}"]):
                 files.write(join(scratch, name), content)

@@ -8,6 +8,7 @@ from os.path import join, relpath
 from typing import NamedTuple
 
 from gitpolytree.git import commits, reflog, refs, trees
+from gitpolytree.provision import installers
 from gitpolytree.provision.installers import Language
 from gitpolytree.provision.wiring import lockfiles, manifests, matching, ranges
 from gitpolytree.provision.wiring.lockfiles import Locked
@@ -26,7 +27,8 @@ def _needs(record: Record) -> list[Need]:
     packages = []
     for member in record.writable:
         if member.health() is Health.OK:
-            packages += manifests.read_all(member, manifests.find(member))[0]
+            paths = manifests.find(member, installers.list_files(member.path))
+            packages += manifests.read_all(member, paths)[0]
     providers = Providers(packages)
     found = []
     for package in packages:

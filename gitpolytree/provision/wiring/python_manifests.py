@@ -13,14 +13,13 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from gitpolytree import files
+from gitpolytree.provision.installers import PYTHON_MANIFESTS
 from gitpolytree.provision.wiring.packages import Dependency, Manifest, Purpose, table, word, words
-
-NAMES = ("pyproject.toml", "setup.cfg", "setup.py", "requirements.txt")
 
 
 def files_in(folder: str) -> list[str]:
     """Every file that may say something about the project."""
-    return [*(join(folder, name) for name in NAMES), *_requirement_files(folder)]
+    return [*(join(folder, name) for name in PYTHON_MANIFESTS), *_requirement_files(folder)]
 
 
 def _requirement_files(folder: str) -> list[str]:

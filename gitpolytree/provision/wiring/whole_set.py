@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from gitpolytree import files, parallel, text
 from gitpolytree.config.settings import Config
+from gitpolytree.provision import installers
 from gitpolytree.provision.commands import Runner
 from gitpolytree.provision.installers import INSTALLERS, Language
 from gitpolytree.provision.wiring import builds, cargo, go, manifests, matching, node, python
@@ -15,6 +16,8 @@ from gitpolytree.sets import wires
 from gitpolytree.sets.model import Health, Member, Record
 from gitpolytree.sets.wires import Wires
 
+_DUE_AGAIN = ""  # in place of a digest of the inputs, which it never equals
+
 
 class Rewired(NamedTuple):
     done: dict[str, list[str]]  # what changed, in words, by member
@@ -22,29 +25,51 @@ class Rewired(NamedTuple):
 
 
 def rewire(
-    record: Record, configs: Mapping[str, Config], runners: Mapping[str, Runner], jobs: int
+    record: Record,
+    configs: Mapping[str, Config],
+    runners: Mapping[str, Runner],
+    listings: Mapping[str, Sequence[str]],
+    jobs: int,
 ) -> Rewired:
-    """`configs` has those of the healthy writable members, and `runners` those that may run."""
+    """`configs` has those of the healthy writable members, and `runners` those that may run.
+
+    `listings` has what `installers.list_files` gave, for the members where that is known.
+    """
+
+    def find_manifests(member: Member) -> list[str]:
+        listed = listings.get(member.name)
+        if listed is None:
+            listed = installers.list_files(member.path)
+        return manifests.find(member, listed)
+
     before = {member.name: wires.read(record, member) for member in record.writable}
-    if len(configs) < 2 and not any(each.watched or each.needs for each in before.values()):
+    was_wired = any(each.watched or each.needs for each in before.values())
+    if len(configs) < 2 and not was_wired:
         return Rewired({}, [])
 
     members = [member for member in record.members if member.health() is Health.OK]
-    found = dict(zip(members, parallel.run_all(manifests.find, members, jobs), strict=True))
+    found = dict(zip(members, parallel.run_all(find_manifests, members, jobs), strict=True))
+    if not any(found.values()) and not was_wired:
+        return Rewired({}, [])
+
     inputs = _inputs(record, found, configs, runners)
     writable = [member for member in members if member.name in configs]
     if all(_is_current(record, member, inputs) for member in writable):
         return Rewired({}, [line for each in writable for line in before[each.name].problems])
 
     work = _begin(record, found, configs, runners)
-    in_python, in_node = python.connect(work), node.connect(work)
+    # Python's module is slow to load, so a set that has no Python does without.
+    in_python = python.connect(work) if work.dependents(Language.PYTHON) else []
+    in_node = node.connect(work)
     in_go, in_cargo = go.connect(work), cargo.connect(work)
     needs = [need for each in in_python for need in each.needs]
     needs += [*(wire.need for wire in in_node), *in_go, *in_cargo]
-    _save(work, writable, "")  # the builds go by this order, and a crash leaves it all due
+    # The builds go by the order that this saves. After a crash, all is done again.
+    _save(work, writable, _DUE_AGAIN)
     built = _build(work, matching.libraries_of(needs), configs)
 
-    python.check(work, in_python)
+    if in_python:
+        python.check(work, in_python)
     node.check(work, in_node)
     go.check(work, in_go)
     cargo.check(work, in_cargo)
@@ -134,7 +159,7 @@ def _save(work: WiringRound, members: Sequence[Member], inputs: str) -> None:
             needs=sorted(found.needs),
             needs_to_run=sorted(found.needs_to_run),
             watched=wires.stamps(sorted(found.watched)),
-            inputs="" if found.try_again else inputs,
+            inputs=_DUE_AGAIN if found.try_again else inputs,
         )
         wires.write(work.record, member, now)
 

@@ -4,7 +4,7 @@ import os
 import shutil
 import stat
 
-from gitpolytree import files
+from gitpolytree import temporary
 from gitpolytree.git import diff, restore
 from gitpolytree.git.handle import Git
 from gitpolytree.sets.checkpoints.contents import Contents
@@ -19,7 +19,7 @@ def build(scratch: Git, record: Record, member: Member, snapshot: Snapshot) -> s
     """
     contents = Contents(record, member)
     saved = {path: file for path, file in snapshot.files.items() if not (file and file.ignored)}
-    with files.temporary_folder() as folder:
+    with temporary.folder() as folder:
         git = scratch.with_index(os.path.join(folder, "index"))
         resolved = {path: stages for path, stages in snapshot.staged.items() if path not in saved}
         restore.set_index(git, snapshot.head, resolved)

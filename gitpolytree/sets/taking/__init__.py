@@ -1,1 +1,5 @@
 """Moving work from a clone into a set, for `new --take`."""
+
+from gitpolytree import deferred
+
+deferred.defer_modules_of(__name__)

@@ -4,7 +4,7 @@ import os
 import tempfile
 from os.path import basename, dirname, join, lexists
 
-from gitpolytree import files
+from gitpolytree import files, temporary
 from gitpolytree.errors import RefusedError
 from gitpolytree.git import ignore, layout, objects
 from gitpolytree.git.handle import Git
@@ -63,7 +63,7 @@ def _ignored(entry: TrashEntry, item: TrashedWorktree, paths: list[str]) -> set[
     for path in paths:
         folders.update(files.ancestors(dirname(path)))
 
-    with files.temporary_folder() as scratch:
+    with temporary.folder() as scratch:
         for folder in folders:
             rules = _rules_in(entry, item, join(folder, ".gitignore"))
             if not folder:

@@ -6,7 +6,6 @@ from contextlib import ExitStack
 from os.path import basename, dirname, exists, join, lexists
 
 from gitpolytree import files, parallel
-from gitpolytree.errors import RefusedError
 from gitpolytree.git import branches, excludes, layout, push_guard, refs, trashed
 from gitpolytree.sets import generated, moving, placed_files, readonly
 from gitpolytree.sets.context import Context
@@ -14,11 +13,6 @@ from gitpolytree.sets.model import Health
 from gitpolytree.sets.trash import entry as entries
 from gitpolytree.sets.trash import leftovers
 from gitpolytree.sets.trash.entry_types import Phase, TrashedWorktree, TrashEntry
-
-
-def require_free(path: str) -> None:
-    if lexists(path) and (not files.is_folder(path) or files.names_in(path)):
-        raise RefusedError(f"{files.shorten(path)} is in the way", "move it away, then try again")
 
 
 def put_back(ctx: Context, entry: TrashEntry) -> None:
