@@ -26,6 +26,9 @@ class _StandIn:
     def __setattr__(self, name: str, value: object) -> None:
         setattr(importlib.import_module(self._module_name), name, value)
 
+    def __delattr__(self, name: str) -> None:
+        delattr(importlib.import_module(self._module_name), name)
+
 
 def defer_modules_of(package_name: str) -> None:
     """Each package's __init__.py calls this."""
