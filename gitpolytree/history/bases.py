@@ -2,7 +2,7 @@
 
 from gitpolytree import parallel
 from gitpolytree.git import refs
-from gitpolytree.history import last_seen, merged, own_work, renamed_parents
+from gitpolytree.history import branch_log, last_seen, merged, own_work, renamed_parents
 from gitpolytree.sets import default_branches
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Health, Member, Record
@@ -50,8 +50,13 @@ def _follow(record: Record, member: Member) -> Member:
     work = own_work.compare_with_base(record, member, tip) if tip else None
     built_on = work.start if work and work.start else member.base_commit
     # The base may have been amended before it was merged, so its last state counts too.
-    latest = known.get(member.base) or last_seen.read(record, member).get(member.base)
+    seen = last_seen.read(record, member)
+    latest = known.get(member.base) or seen.tips.get(member.base)
     for commit in (latest, built_on):
         if commit and refs.commit_of(git, commit) and merged.holds_all_of(git, commit, default):
-            return member._replace(base=member.default_branch, base_commit=built_on)
+            followed = member._replace(base=member.default_branch, base_commit=built_on)
+            # What the old base once had is not the member's own under the new one either.
+            once_in_base = [*branch_log.former_tips(git, member.base), *seen.once_in(member.base)]
+            last_seen.note(record, followed, {}, [member.base_commit, *once_in_base])
+            return followed
     return member

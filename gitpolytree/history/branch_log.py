@@ -61,16 +61,21 @@ def lineage(member: Member) -> list[str]:
 
     What an undo or a reset took back is not among them, as nothing here was made from it.
     """
-    came_from: dict[str, str | None] = {}
-    tip = None
-    for move in of_own_branch(member):
-        came_from.setdefault(move.new, tip)  # a return to an earlier tip keeps that one's past
-        tip = move.new
+    moves = of_own_branch(member)
+    reached_by: dict[str, int] = {}
+    came_from: dict[int, int | None] = {}  # by the place of a move in the log
+    place = None
+    for number, move in enumerate(moves):
+        # A return to an earlier tip keeps that one's past. A rebase may make the same commit again.
+        if move.new not in reached_by or _is_rebase(move):
+            reached_by[move.new] = number
+            came_from[number] = place
+        place = reached_by[move.new]
 
     tips = []
-    while tip:
-        tips.append(tip)
-        tip = came_from[tip]
+    while place is not None:
+        tips.append(moves[place].new)
+        place = came_from[place]
     return tips[::-1]
 
 

@@ -2,7 +2,7 @@
 
 from gitpolytree import text
 from gitpolytree.errors import RefusedError
-from gitpolytree.git import refs
+from gitpolytree.git import merging, refs
 from gitpolytree.history.own_work_types import OwnWork
 from gitpolytree.history.pushed_branch import PushedBranch
 from gitpolytree.sets.model import Member, Record
@@ -32,8 +32,12 @@ def stage_difference(member: Member, merged_form: str) -> str:
 
 def take_out_stray(member: Member, work: OwnWork) -> str:
     stray = work.stray[-1]
-    words = ("--rebase-merges", "--onto", stray.parents[0][:12], stray.id[:12])
-    return text.git_command(member.path, "rebase", *words)
+    merges = [commit.id for commit in work.commits if commit.is_merge]
+    if merges and merging.have_edits(member.git, merges):  # a rebase would lose those edits
+        words = ("--no-edit", "--no-reference", stray.id[:12])
+        return text.git_command(member.path, "revert", *words)
+    without_it = ("--onto", stray.parents[0][:12], stray.id[:12])
+    return text.git_command(member.path, "rebase", "--rebase-merges", *without_it)
 
 
 def compare_rewrites(member: Member) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from gitpolytree import parallel
 from gitpolytree.git import layout, refs, remote
-from gitpolytree.history import bases, last_seen
+from gitpolytree.history import bases, branch_log, last_seen
 from gitpolytree.sets import default_branches, member_state
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Member, Record
@@ -42,10 +42,12 @@ def fetch(ctx: Context, records: Sequence[Record], hint: str) -> list[Record]:
 
 def _note_present_tips(record: Record, member: Member) -> None:
     watched = [member.tracking_ref or ""]
+    former_tips = []
     if member.base != member.default_branch:
         watched.append(member.base)
+        former_tips = branch_log.former_tips(member.clone_git, member.base)
     wanted = [ref for ref in watched if ref.startswith("refs/remotes/")]
-    last_seen.note(record, member, refs.exactly(member.clone_git, wanted))
+    last_seen.note(record, member, refs.exactly(member.clone_git, wanted), former_tips)
 
 
 def _default_has_vanished(member: Member) -> bool:

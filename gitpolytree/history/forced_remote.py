@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gitpolytree.git import commits, merging
 from gitpolytree.git.commits import Commit
-from gitpolytree.history import branch_log, new_forms, own_work
+from gitpolytree.history import branch_log, divergence, new_forms
 from gitpolytree.history.own_work_types import OwnWork
 from gitpolytree.sets.model import Member
 
@@ -35,7 +35,7 @@ def find(member: Member, work: OwnWork, theirs: str) -> Withdrawn:
     only_ours = [commit for commit in ours if commit not in withdrawn]
     copies = _copies(member, rewritten, in_their_place, only_ours)
     if not copies:
-        return Withdrawn(own_work.find_divergence(git, work.tip, theirs, forced).dropped)
+        return Withdrawn(divergence.find(git, work.tip, theirs, forced).dropped)
 
     withdrawn = [commit for commit in withdrawn if commit in ours or commit in copies]
     last = max(copies.values(), key=ours.index).id

@@ -4,21 +4,47 @@ When a remote deletes a branch, the fetch deletes its ref here, and the reflog w
 """
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from gitpolytree.sets import stored
 from gitpolytree.sets.model import Member, Record
 
-
-def read(record: Record, member: Member) -> dict[str, str]:
-    """Commits by ref. They may have been collected since."""
-    path = record.paths.member(member.name).last_seen
-    return stored.read_cache(path, lambda fields: fields.dict_of("refs", str))
+_MOST_FORMER_TIPS = 100
 
 
-def note(record: Record, member: Member, commits_by_ref: Mapping[str, str]) -> None:
+class LastSeen(NamedTuple):
+    """The commits may have been collected since."""
+
+    tips: dict[str, str]  # by ref
+    former_tips: dict[str, list[str]]  # by base: where it was before that, oldest first
+
+    def once_in(self, base: str) -> list[str]:
+        latest = [self.tips[base]] if base in self.tips else []
+        return [*self.former_tips.get(base, []), *latest]
+
+
+def read(record: Record, member: Member) -> LastSeen:
+    def build(fields: stored.Fields) -> LastSeen:
+        bases = fields.dict_of("former", list)
+        former = {base: fields.child("former").list_of(base, str) for base in bases}
+        return LastSeen(fields.dict_of("refs", str), former)
+
+    return stored.read_cache(record.paths.member(member.name).last_seen, build)
+
+
+def note(
+    record: Record, member: Member, tips: Mapping[str, str], former_tips: Sequence[str]
+) -> None:
+    """`tips` are by ref, and `former_tips` are those of the member's base."""
     known = read(record, member)
+    former = dict(known.former_tips)
+    if former_tips:
+        all_tips = dict.fromkeys([*former.get(member.base, []), *former_tips])
+        former[member.base] = list(all_tips)[-_MOST_FORMER_TIPS:]
+    now = LastSeen({**known.tips, **tips}, former)
+
     # A removal may just have taken the set, whose state must not be made again.
-    if not commits_by_ref.items() <= known.items() and os.path.isdir(record.paths.state):
-        path = record.paths.member(member.name).last_seen
-        stored.write(path, {"refs": {**known, **commits_by_ref}}, durable=False)
+    if now != known and os.path.isdir(record.paths.state):
+        data = {"refs": now.tips, "former": now.former_tips}
+        stored.write(record.paths.member(member.name).last_seen, data, durable=False)

@@ -5,30 +5,24 @@ being rewound, amended or squashed is never taken for our work. Then the start m
 of our commits whose content has reached the base already.
 """
 
-import re
-from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from gitpolytree import __version__, files, text
 from gitpolytree.errors import RefusedError
 from gitpolytree.git import commits, layout, reflog, refs, trees
 from gitpolytree.git.commits import Commit
 from gitpolytree.git.handle import Git
-from gitpolytree.history import branch_log, last_seen, merged, own_work_cache, rewritten_here
+from gitpolytree.history import (
+    branch_log,
+    divergence,
+    last_seen,
+    merged,
+    own_work_cache,
+    rewritten_here,
+)
+from gitpolytree.history.last_seen import LastSeen
 from gitpolytree.history.own_work_types import OwnWork, Progress
 from gitpolytree.sets.model import Member, Origin, Record
-
-_REPLACEMENT = re.compile(r"Take \S+ in place of the commits up to [0-9a-f]{7}")
-
-
-class Divergence(NamedTuple):
-    """How a tip stands to another branch, judged by commits alone."""
-
-    start: str | None  # None if they have no history in common
-    own: list[Commit]  # oldest first
-    dropped: list[Commit]  # in the tip and once in the other branch, but no longer
-    behind: int
-    stray: Sequence[Commit] = ()  # those of the dropped that are not below the start
 
 
 def measure(record: Record, member: Member, tip: str) -> OwnWork:
@@ -59,7 +53,7 @@ def compare_with_base(record: Record, member: Member, tip: str) -> OwnWork:
     return work
 
 
-def _compare(member: Member, tip: str, known: dict[str, str], seen: dict[str, str]) -> OwnWork:
+def _compare(member: Member, tip: str, known: dict[str, str], seen: LastSeen) -> OwnWork:
     git = member.clone_git
     base = known.get(member.base) if member.base.startswith("refs/") else member.base
     work = OwnWork(
@@ -72,10 +66,8 @@ def _compare(member: Member, tip: str, known: dict[str, str], seen: dict[str, st
     if not work.base or (work.base_is_gone and not refs.commit_of(git, work.base)):
         return work._replace(progress=Progress.OPEN)
 
-    earlier = branch_log.former_tips(git, member.base)
-    if member.base in seen:
-        earlier.append(seen[member.base])
-    split = _divergence_from_base(member, tip, work.base, earlier)
+    earlier = [*branch_log.former_tips(git, member.base), *seen.once_in(member.base)]
+    split = divergence.from_base(member, tip, work.base, earlier)
     work = work._replace(
         start=split.start,
         commits=split.own,
@@ -92,7 +84,7 @@ def _compare(member: Member, tip: str, known: dict[str, str], seen: dict[str, st
     landing_place = work.base
     if not member.base.startswith("refs/"):
         landing_place = known.get(member.default_branch, work.base)
-    pushed = work.pushed_tip or seen.get(member.tracking_ref or "")
+    pushed = work.pushed_tip or seen.tips.get(member.tracking_ref or "")
     work = work._replace(progress=Progress.OPEN)
     judged = _judge_by_content(git, work, landing_place, pushed)
     if not member.branch or (landing_place == work.base and not work.behind):
@@ -103,82 +95,6 @@ def _compare(member: Member, tip: str, known: dict[str, str], seen: dict[str, st
         landed = tip
     form = rewritten_here.merged_earlier_form(member, work._replace(base=landing_place), landed)
     return work._replace(merged_form=form) if form else judged
-
-
-def find_divergence(git: Git, tip: str, other: str, once_in_other: Collection[str]) -> Divergence:
-    only_ours, only_theirs = commits.both_sides(git, tip, other)
-    still_in_other = {other, *(commit.id for commit in only_theirs), *_parents(only_ours)}
-    own = only_ours
-    if only_ours and not still_in_other.issuperset(once_in_other):
-        own = commits.between(git, [tip], [other, *once_in_other])
-
-    replaced = _replaced_by_merges(git, only_ours)
-    own = [commit for commit in own if commit.id not in replaced]
-    accounted_for = replaced | {commit.id for commit in own}
-    dropped = [commit for commit in only_ours if commit.id not in accounted_for]
-
-    start = _newest_start(git, _parents(own) - replaced, dropped) if own else tip
-    if dropped and all(commit.id != start for commit in dropped):
-        # The user has merged the other branch since, which does not take them out.
-        if merged.holds_all_of(git, dropped[-1].id, other):
-            dropped = []
-        else:
-            start = dropped[-1].id
-    return Divergence(start, own, dropped, behind=len(only_theirs))
-
-
-def replacement_message(ref: str, old: str) -> str:
-    """For the commit with which a merge takes out what the other branch has dropped."""
-    return f"Take {refs.short(ref)} in place of the commits up to {old[:7]}"
-
-
-def _replaced_by_merges(git: Git, some: Sequence[Commit]) -> set[str]:
-    """The commits that are only still in the history, since such a merge took their place."""
-    replaced: set[str] = set()
-    for commit in some:
-        if len(commit.parents) == 2 and _REPLACEMENT.fullmatch(commit.subject):
-            new, old = commit.parents
-            replaced.update(each.id for each in commits.between(git, [old], [new]))
-    return replaced
-
-
-def _parents(some: Sequence[Commit]) -> set[str]:
-    """The commits that these were built on."""
-    return {name for commit in some for name in commit.parents} - {commit.id for commit in some}
-
-
-def _newest_start(git: Git, candidates: set[str], dropped: Sequence[Commit]) -> str | None:
-    """There are several after the base was merged in."""
-    newest = commits.newest_of(git, sorted(candidates)) if len(candidates) > 1 else [*candidates]
-    dropped_ids = {commit.id for commit in dropped}
-    still_in_base = [name for name in newest if name not in dropped_ids]
-    return next(iter(still_in_base or newest), None)
-
-
-def _divergence_from_base(member: Member, tip: str, base: str, earlier: list[str]) -> Divergence:
-    git = member.clone_git
-    recorded = [member.base_commit] if member.base_commit else []
-    split = find_divergence(git, tip, base, [*recorded, *earlier])
-    if split.dropped and not set(branch_log.made_here(member)).isdisjoint(
-        c.id for c in split.dropped
-    ):
-        # Our commits reached the base and were taken out again. They are still our work.
-        return find_divergence(git, tip, base, recorded)
-    copies = rewritten_here.copies_of_dropped(member, split.own, base, [*recorded, *earlier])
-    if not copies:
-        return split
-
-    start = split.start
-    for commit in copies:
-        if commit.parents == (start,):
-            start = commit.id
-    after_start = commits.between(git, [tip], [start or "", base])
-    return split._replace(
-        start=start,
-        own=[commit for commit in split.own if commit not in copies],
-        dropped=[*split.dropped, *copies],
-        stray=[commit for commit in copies if commit in after_start],
-    )
 
 
 def _has_landed_whole(member: Member, work: OwnWork) -> bool:

@@ -6,7 +6,15 @@ from gitpolytree import text
 from gitpolytree.errors import RefusedError
 from gitpolytree.git import commits, merging, refs
 from gitpolytree.git.commits import Commit
-from gitpolytree.history import branch_log, choices, in_the_way, merged, own_work, pushed_branch
+from gitpolytree.history import (
+    branch_log,
+    choices,
+    divergence,
+    in_the_way,
+    merged,
+    own_work,
+    pushed_branch,
+)
 from gitpolytree.history.own_work_types import OwnWork, Progress
 from gitpolytree.history.pushed_branch import PushedBranch, Relation
 from gitpolytree.history.stopped_sync import FollowUp, Move, SyncAction
@@ -136,7 +144,9 @@ def _reason_to_merge(member: Member, work: OwnWork, *, must_purge: bool) -> str 
     Only a rebase gets commits that the base has purged out of the branch, so then less counts.
     """
     merges = [commit.id for commit in work.commits if commit.is_merge]
-    if merges and (not must_purge or merging.have_edits(member.git, merges)):
+    # A rebase starts after one commit, so it would replay a second line of dropped ones.
+    can_purge = must_purge and len(divergence.newest_of_each_line(work.dropped)) == 1
+    if merges and (not can_purge or merging.have_edits(member.git, merges)):
         return "it has merged before"
     if _has_commits_of(member, work.commits, member.default_branch):
         return f"it holds commits of {refs.short(member.default_branch)}"
@@ -208,9 +218,9 @@ def _in_place_of_our_copies(
     return _checked(member, move._replace(start=withdrawn.last_copy), SyncAction.REBASE, remarks)
 
 
-def divergence_from_pushed(member: Member, tip: str, theirs: str) -> own_work.Divergence:
+def divergence_from_pushed(member: Member, tip: str, theirs: str) -> divergence.Divergence:
     earlier = branch_log.former_tips(member.clone_git, member.tracking_ref or "")
-    return own_work.find_divergence(member.clone_git, tip, theirs, earlier)
+    return divergence.find(member.clone_git, tip, theirs, earlier)
 
 
 def pull_keeps_everything(member: Member, tip: str, theirs: str, pushed: PushedBranch) -> bool:

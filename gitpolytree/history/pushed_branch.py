@@ -93,7 +93,7 @@ def compare(record: Record, member: Member, work: OwnWork, theirs: str) -> Pushe
 
 def _merged_bases(record: Record, member: Member, work: OwnWork) -> list[str]:
     """The tips of earlier bases whose content the present one has, as after a parent's squash."""
-    git, seen = member.clone_git, last_seen.read(record, member)
+    git, seen = member.clone_git, last_seen.read(record, member).tips
     tips = [tip for ref, tip in seen.items() if ref not in (member.tracking_ref, member.base)]
     return [
         tip for tip in tips if refs.commit_of(git, tip) and merged.holds_all_of(git, tip, work.base)

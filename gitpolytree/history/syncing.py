@@ -12,9 +12,9 @@ from gitpolytree.errors import EXPECTED, PolyError, explain, on_failure
 from gitpolytree.git import commits, head, rebase, refs, status
 from gitpolytree.git.handle import Git
 from gitpolytree.history import (
+    divergence,
     endings,
     in_the_way,
-    own_work,
     proof,
     returning,
     right_to_force,
@@ -137,7 +137,7 @@ def _run_git(ctx: Context, git: Git, member: Member, move: Move) -> Completed:
             git,
             new=move.onto,
             old=move.start,
-            message=own_work.replacement_message(move.onto_ref, move.start),
+            message=divergence.replacement_message(move.onto_ref, move.start),
             sign=ctx.config_of(member).git_flag("commit.gpgsign"),
         )
     return rebase.merge(git, commit, f"Merge {refs.short(move.onto_ref)} into {member.branch}")

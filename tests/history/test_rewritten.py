@@ -30,6 +30,12 @@ def teammate_amends(world, files):
     world.git(seed, "push", "-qf", "origin", "f")
 
 
+def merge_with_an_edit(world, member, base):
+    world.git(member, "fetch", "-q")
+    world.git(member, "merge", "-q", "--no-commit", f"origin/{base}")
+    world.commit(member, {"adapted": "1"}, "merge")
+
+
 @pytest.fixture(params=["in one second", "a minute apart"])
 def clock(world, request):
     """Scripts and agents make several commits in one second, which then share their date."""
@@ -188,7 +194,8 @@ class TestACommitThatTheBasePurged:
         world.git(member, "cherry-pick", purged)
         world.poly("push", "f")
 
-    def test_a_copy_among_our_commits_is_taken_out(self, world, member, follow_next):
+    @pytest.fixture
+    def with_a_copy_among_ours(self, world, member):
         world.poly("sync", "f")
         world.commit(world.teammate("api"), {"second-leak": "1"}, "second leak")
         world.git(world.base / "seeds/api", "push", "-q", "origin", "main")
@@ -198,6 +205,76 @@ class TestACommitThatTheBasePurged:
         world.upstream("api", {"third": "1"})
         world.git(member, "fetch", "-q")
         world.git(member, "rebase", "-q", "origin/main")
+
+    def test_a_copy_among_ours_is_taken_out(self, world, with_a_copy_among_ours, follow_next):
         world.poly("push", "f", code=5)
         follow_next(2)
         assert world.subjects(world.remote("api"), "main..f") == ["later", "mine"]
+
+    def test_taking_out_a_copy_among_ours_keeps_an_edit_in_a_later_merge(
+        self, world, member, with_a_copy_among_ours, follow_next
+    ):
+        world.upstream("api", {"fourth": "1"})
+        merge_with_an_edit(world, member, "main")
+        follow_next(2)
+        assert "adapted" in on_remote(world)
+        assert "second-leak" not in on_remote(world)
+
+    def test_taking_out_a_copy_below_ours_keeps_an_edit_in_a_later_merge(
+        self, world, member, follow_next
+    ):
+        world.git(member, "rebase", "-q", "origin/main")
+        world.upstream("api", {"fourth": "1"})
+        merge_with_an_edit(world, member, "main")
+        follow_next(2)
+        assert "adapted" in on_remote(world)
+        assert "leak" not in on_remote(world)
+
+
+class TestACommitThatAParentPurgedBeforeItWasSquashed:
+    @pytest.fixture
+    def member(self, world):
+        world.repo("api")
+        world.upstream("api", {"leak": "secret"}, "parent")
+        made = world.new("f", "--base", "parent") / "api"
+        world.commit(made, {"mine": "1"}, "mine")
+        world.rewind("api", "parent")
+        world.upstream("api", {"second": "1"}, "parent")
+        return made
+
+    def squash_parent(self, world):
+        world.poly("status", "f", "--fetch")
+        seed = world.teammate("api")
+        world.git(seed, "merge", "-q", "--squash", "origin/parent")
+        world.git(seed, "commit", "-qm", "squashed")
+        world.git(seed, "push", "-q", "origin", "main", ":parent")
+
+    def test_it_stays_out_after_we_merged_the_rewritten_parent(self, world, member):
+        merge_with_an_edit(world, member, "parent")
+        self.squash_parent(world)
+        world.poly("sync", "f")
+        world.poly("push", "f")
+        assert on_remote(world) == [".gitignore", "README", "adapted", "mine", "second"]
+
+    def test_it_stays_out_after_we_rebased_and_it_was_rewritten_again(self, world, member):
+        world.git(member, "fetch", "-q")
+        world.git(member, "rebase", "-q", "origin/parent")
+        world.rewind("api", "parent")
+        world.upstream("api", {"third": "1"}, "parent")
+        self.squash_parent(world)
+        world.poly("sync", "f")
+        world.poly("push", "f")
+        assert on_remote(world) == [".gitignore", "README", "mine", "third"]
+
+
+def test_a_rebase_that_makes_an_earlier_commit_again_is_no_undo(world, member, follow_next):
+    world.env["GIT_COMMITTER_DATE"] = "@1700000000 +0000"
+    world.commit(member, {"mine": "1"}, "mine")
+    world.upstream("api", {"other": "1"})
+    world.poly("sync", "f")
+    world.poly("push", "f")
+    world.rewind("api")
+    world.poly("sync", "f")
+    amend(world, member, {"mine": "2"})
+    follow_next()
+    assert world.head(world.remote("api"), "f") == world.head(member)
