@@ -1,7 +1,6 @@
 """File operations that stay right under crashes, odd modes and links."""
 
 import fcntl
-import hashlib
 import os
 import shutil
 import stat
@@ -237,7 +236,3 @@ def writable(folder: str) -> Iterator[None]:
         yield
     finally:
         os.chmod(folder, mode)
-
-
-def digest(*parts: str | bytes) -> str:
-    return hashlib.sha256(b"\0".join(os.fsencode(part) for part in parts)).hexdigest()

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from gitpolytree import files, text
+from gitpolytree import files, hashing, text
 from gitpolytree.config import repos
 from gitpolytree.create.request import RepoRequest, member_for, split_word
 from gitpolytree.errors import NotFoundError, UsageError
@@ -75,10 +75,10 @@ def is_rerun(record: Record, words: Sequence[str]) -> bool:
 
     A rerun has to repair the set, even if a base such as HEAD now means something else.
     """
-    return files.digest(*words) in files.read_text(record.paths.past_requests).split()
+    return hashing.digest(*words) in files.read_text(record.paths.past_requests).split()
 
 
 def remember_for_rerun(record: Record, words: Sequence[str]) -> None:
     if not is_rerun(record, words):
         earlier = files.read_text(record.paths.past_requests)
-        files.write(record.paths.past_requests, f"{earlier}{files.digest(*words)}\n")
+        files.write(record.paths.past_requests, f"{earlier}{hashing.digest(*words)}\n")

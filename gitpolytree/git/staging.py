@@ -1,6 +1,6 @@
 """Comparing what is staged in two worktrees, or in one at two times."""
 
-from gitpolytree import files
+from gitpolytree import hashing
 from gitpolytree.git import command
 from gitpolytree.git.handle import Git
 
@@ -14,7 +14,7 @@ def _differences(git: Git, commit: str) -> bytes:
 
 def fingerprint(git: Git, commit: str) -> str:
     """Equal for two indexes that differ from the commit in the same way."""
-    return files.digest(_differences(git, commit))
+    return hashing.digest(_differences(git, commit))
 
 
 def holds_exactly(git: Git, commit: str) -> bool:

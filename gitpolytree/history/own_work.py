@@ -7,7 +7,7 @@ of our commits whose content has reached the base already.
 
 from collections.abc import Sequence
 
-from gitpolytree import __version__, files, text
+from gitpolytree import __version__, hashing, text
 from gitpolytree.errors import RefusedError
 from gitpolytree.git import commits, layout, reflog, refs, trees
 from gitpolytree.git.commits import Commit
@@ -40,7 +40,7 @@ def compare_with_base(record: Record, member: Member, tip: str) -> OwnWork:
 
     logs = [reflog.signature(git, ref) for ref in (member.base, f"refs/heads/{member.branch}")]
     inputs = (__version__, member, tip, known, seen, logs, layout.grafts(member.clone))
-    key = files.digest(repr(inputs))
+    key = hashing.digest(repr(inputs))
     if work := own_work_cache.read(record, member, key):
         return work
 

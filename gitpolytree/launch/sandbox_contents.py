@@ -3,7 +3,7 @@
 import os
 from os.path import basename, join
 
-from gitpolytree import files
+from gitpolytree import files, hashing
 from gitpolytree.agents import registry
 from gitpolytree.agents.base import Agent
 from gitpolytree.git import layout
@@ -41,7 +41,7 @@ _TOOLS = (
 
 def label(record: Record) -> str:
     """What the set's containers are known by."""
-    return files.digest(record.paths.state)[:16]
+    return hashing.digest(record.paths.state)[:16]
 
 
 def healthy_members(record: Record) -> list[Member]:
@@ -143,7 +143,7 @@ def _bring_registries(
 
     mounts = []
     for path, content in elsewhere.items():
-        copy = join(SandboxPaths(record.paths).system_files, files.digest(path)[:12])
+        copy = join(SandboxPaths(record.paths).system_files, hashing.digest(path)[:12])
         files.write_if_changed(copy, content, mode=0o600)
         mounts.append(Mount(path, source=copy))
     return mounts

@@ -12,7 +12,7 @@ import time
 from contextlib import suppress
 from typing import NamedTuple
 
-from gitpolytree import process
+from gitpolytree import deferred, process
 from gitpolytree.errors import EXPECTED, explain
 from gitpolytree.events import Events
 from gitpolytree.launch import output, sandbox_choice, user_commands
@@ -136,6 +136,7 @@ def _reap_orphans(kept: list[_Kept]) -> None:
 
 
 if __name__ == "__main__":
+    deferred.load_all()
     try:
         with process.handling(process.STOP_SIGNALS, lambda _: sys.exit(0)):
             main(sys.argv[1], sys.argv[2], int(sys.argv[3]))

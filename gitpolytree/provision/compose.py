@@ -13,7 +13,7 @@ from contextlib import suppress
 from enum import StrEnum
 from typing import NamedTuple
 
-from gitpolytree import files, process, text
+from gitpolytree import files, hashing, process, text
 from gitpolytree.config.values import unquoted
 from gitpolytree.errors import PolyError
 from gitpolytree.events import Events
@@ -66,7 +66,7 @@ def _store(record: Record, member: Member, project: ComposeProject) -> None:
 
 def _new_name(record: Record, member: Member) -> str:
     readable = text.slug(f"{record.name}-{member.name}").lower().lstrip("_-")
-    return f"{readable}-{files.digest(member.path)[:6]}"
+    return f"{readable}-{hashing.digest(member.path)[:6]}"
 
 
 def _project(record: Record, member: Member) -> ComposeProject:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 
-from gitpolytree import files, locks
+from gitpolytree import files, hashing, locks
 from gitpolytree.config.settings import Config
 from gitpolytree.git import config as git_config
 from gitpolytree.sandboxes import agent_settings, confined
@@ -36,7 +36,7 @@ def refresh(paths: SetPaths, owner: str, copies: Mapping[str, Copy]) -> None:
             confined.remove(home, name)
 
         for name, copy in copies.items():
-            digest = noted[f"{owner}:{name}"] = files.digest(copy.content)
+            digest = noted[f"{owner}:{name}"] = hashing.digest(copy.content)
             inside = confined.read(home, name)
             may_be_renewed = copy.is_login and inside and before.get(name) == digest
             if inside != copy.content and not may_be_renewed:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gitpolytree import files, process, text
+from gitpolytree import files, hashing, process, text
 from gitpolytree.config.keys import Sandbox
 from gitpolytree.config.settings import Config, xdg
 from gitpolytree.errors import NotFoundError, PolyError, RefusedError
@@ -67,7 +67,7 @@ def _digest(folder: str) -> str:
     parts: list[str | bytes] = []
     for path in sorted(path for path, entry in files.walk(folder) if entry.is_file()):
         parts += [path, files.read_bytes(os.path.join(folder, path)) or b""]
-    return files.digest(*parts)
+    return hashing.digest(*parts)
 
 
 def _build(engine: Sandbox, template: Template, tag: str, events: Events) -> None:

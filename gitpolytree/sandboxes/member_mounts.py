@@ -3,7 +3,7 @@
 import os
 from os.path import dirname, join
 
-from gitpolytree import files, locks, process
+from gitpolytree import files, hashing, locks, process
 from gitpolytree.config.settings import Config
 from gitpolytree.errors import RefusedError
 from gitpolytree.git import head, index, refs, sandboxed, submodules
@@ -188,7 +188,7 @@ def _submodule_mounts(
     if not os.path.isfile(join(checkout, ".git")):
         return []
 
-    folder = join(parent, "submodules", files.digest(path)[:12])
+    folder = join(parent, "submodules", hashing.digest(path)[:12])
     private = join(folder, "git")
     if not (in_use and os.path.isdir(folder)):
         files.remove_tree(folder)

@@ -14,7 +14,7 @@ from contextlib import ExitStack, contextmanager
 from os.path import join
 from typing import NamedTuple
 
-from gitpolytree import files, locks, process, text
+from gitpolytree import files, hashing, locks, process, text
 from gitpolytree.config.keys import Network, Sandbox
 from gitpolytree.errors import NotFoundError, PolyError, UsageError
 from gitpolytree.sandboxes import proxy
@@ -124,7 +124,7 @@ def closed_ports_named_in(settings: str, plan: NetworkPlan) -> list[int]:
 def joined(networks: str, plan: NetworkPlan, ports: Sequence[int]) -> Iterator[str]:
     """Keep the network up, and give what READY holds. `networks` is the set's folder for them."""
     # Each plan has a network of its own, so a session never gets an earlier and wider one.
-    folder = join(networks, files.digest(repr(plan))[:12])
+    folder = join(networks, hashing.digest(repr(plan))[:12])
     os.makedirs(folder, exist_ok=True)
     with ExitStack() as on_exit:
         on_exit.callback(_wait_until_shared_or_gone, folder)

@@ -6,14 +6,14 @@ A clone's own origin/HEAD is written once, when it is cloned, and so goes out of
 import os
 import time
 
-from gitpolytree import files
+from gitpolytree import files, hashing
 from gitpolytree.sets.store import Store
 
 _FRESH_SECONDS = 24 * 3600
 
 
 def _file(store: Store, clone: str, remote: str) -> str:
-    return os.path.join(store.paths.default_branches, files.digest(clone, remote)[:32])
+    return os.path.join(store.paths.default_branches, hashing.digest(clone, remote)[:32])
 
 
 def remembered(store: Store, clone: str, remote: str) -> str | None:

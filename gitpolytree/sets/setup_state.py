@@ -3,7 +3,7 @@
 import os
 from typing import NamedTuple
 
-from gitpolytree import files
+from gitpolytree import files, hashing
 from gitpolytree.sets import stored, wires
 from gitpolytree.sets.model import Member, Record
 from gitpolytree.sets.paths import MemberPaths
@@ -113,7 +113,7 @@ def file_digest(member: Member, name: str) -> str:
     path = os.path.join(member.path, name)
     if not os.path.isfile(path):
         return ""
-    return files.digest(files.read_bytes(path) or b"")
+    return hashing.digest(files.read_bytes(path) or b"")
 
 
 def is_filled(member: Member, folder: str) -> bool:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 
-from gitpolytree import files
+from gitpolytree import files, hashing
 from gitpolytree.events import Events
 from gitpolytree.sets.model import Member, Origin
 
@@ -26,7 +26,7 @@ class Trust:
         details: Sequence[str] = (),
     ) -> bool:
         """Whether this content may run. With no question to ask, only --trust says yes."""
-        mark = os.path.join(self._folder, files.digest(member.clone, *content))
+        mark = os.path.join(self._folder, hashing.digest(member.clone, *content))
         if os.path.exists(mark):
             return True
         agreed = self._granted or (bool(question) and self._events.confirm(question, details))

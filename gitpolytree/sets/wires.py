@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from os.path import join
 from typing import NamedTuple
 
-from gitpolytree import files, text
+from gitpolytree import files, hashing, text
 from gitpolytree.git import listing
 from gitpolytree.sets import stored
 from gitpolytree.sets.model import Health, Member, Record
@@ -182,7 +182,7 @@ def is_outdated(member: Member, build: Build) -> bool:
     written = [files.modified(join(member.path, path)) for path in build.outputs]
     sources = sources_of(member, build.folder)
     built = max([build.ended, *written])
-    if built == build.ended and files.digest(*sources) != build.sources:
+    if built == build.ended and hashing.digest(*sources) != build.sources:
         return True
     return any(files.modified(join(member.path, path)) > built for path in sources)
 
@@ -221,7 +221,7 @@ def warnings_before_running(record: Record, members: Sequence[Member]) -> list[s
 
 def with_mark(content: str, comment: str) -> str:
     """The content under a first line by which `is_marked` knows it."""
-    return f"{comment} {_MARK} {files.digest(content)[:12]}\n{content}"
+    return f"{comment} {_MARK} {hashing.digest(content)[:12]}\n{content}"
 
 
 def is_marked(path: str) -> bool:
@@ -229,7 +229,7 @@ def is_marked(path: str) -> bool:
     if os.path.islink(path) or not os.path.isfile(path):
         return False
     first_line, _, content = files.read_text(path).partition("\n")
-    return first_line.endswith(f"{_MARK} {files.digest(content)[:12]}")
+    return first_line.endswith(f"{_MARK} {hashing.digest(content)[:12]}")
 
 
 def made_by_wiring(paths: MemberPaths, top: str, among: Iterable[str]) -> set[str]:

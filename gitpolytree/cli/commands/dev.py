@@ -5,7 +5,7 @@ import gc
 import shlex
 import sys
 
-from gitpolytree import files, text
+from gitpolytree import deferred, files, text
 from gitpolytree.cli import flags
 from gitpolytree.cli.console import Console
 from gitpolytree.cli.render.columns import Cell, Style, Styled, visible
@@ -29,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace, ctx: Context, console: Console) -> int:
     gc.enable()  # unlike most commands, this one runs for hours
+    deferred.load_all()
     request = DevRequest(args.set, args.repo, detach=args.detach, dry_run=args.dry_run)
     streams = Streams(console)
 

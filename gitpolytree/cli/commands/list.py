@@ -6,6 +6,7 @@ import sys
 import time
 from typing import NoReturn
 
+from gitpolytree import deferred
 from gitpolytree.cli.console import Console
 from gitpolytree.cli.render import sets
 from gitpolytree.errors import UsageError
@@ -37,6 +38,7 @@ def run(args: argparse.Namespace, ctx: Context, console: Console) -> None:
 
 def _watch(ctx: Context, console: Console, request: ListRequest) -> NoReturn:
     gc.enable()
+    deferred.load_all()
     shown = None
     while True:
         started = time.monotonic()

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from os.path import dirname, join
 from typing import NamedTuple
 
-from gitpolytree import files
+from gitpolytree import files, hashing
 from gitpolytree.errors import InterruptError, PolyError
 from gitpolytree.provision.commands import Runner
 from gitpolytree.provision.installers import Installer, Project
@@ -93,7 +93,7 @@ def _plan(runner: Runner, place: Project, installer: Installer, tool: str) -> _R
     facts = [_RULES, member.clone, place.folder, installer.command, found.inputs, tools.facts]
     if json.dumps(f"{runner.record.paths.folder}/")[1:-1] in json.dumps(tools.facts):
         raise DoubtError("a tool or a setting lies in the set")
-    key = files.digest(json.dumps(facts, sort_keys=True))[:32]
+    key = hashing.digest(json.dumps(facts, sort_keys=True))[:32]
     scripts = lifecycle.commands(found, tools, installer)
     return _ReusePlan(InstallStore(dirname(runner.record.paths.folder)), key, found, tools, scripts)
 

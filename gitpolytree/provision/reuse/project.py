@@ -8,7 +8,7 @@ import stat
 from os.path import dirname, join, normpath
 from typing import NamedTuple
 
-from gitpolytree import files
+from gitpolytree import files, hashing
 from gitpolytree.provision.installers import Installer
 from gitpolytree.provision.reuse.doubt import DoubtError
 from gitpolytree.sets.stored import Json
@@ -96,7 +96,7 @@ def table(manifest: Json, field: str) -> Json:
 
 
 def _digest(path: str) -> str:
-    return files.digest(files.read_bytes(path) or b"") if os.path.isfile(path) else ""
+    return hashing.digest(files.read_bytes(path) or b"") if os.path.isfile(path) else ""
 
 
 def _workspaces(folder: str, manifest: Json) -> set[str]:

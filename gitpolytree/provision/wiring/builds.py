@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from os.path import basename, join
 from typing import NamedTuple
 
-from gitpolytree import files, text
+from gitpolytree import files, hashing, text
 from gitpolytree.errors import PolyError
 from gitpolytree.git import excludes, listing
 from gitpolytree.provision.installers import Language
@@ -127,7 +127,7 @@ def _run(work: WiringRound, member: Member, step: BuildStep, last: Build | None)
     earlier = last.outputs if last else {}
     outputs = {path: stamp for path, stamp in earlier.items() if after.get(path) == stamp} | written
     outputs = {path: outputs[path] for path in outputs.keys() - set(sources)}
-    return Build(step.folder, step.command, files.digest(*sources), time.time(), outputs)
+    return Build(step.folder, step.command, hashing.digest(*sources), time.time(), outputs)
 
 
 def _stamps(member: Member, folder: str) -> dict[str, str]:

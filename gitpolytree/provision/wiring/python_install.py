@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from glob import escape, glob
 from os.path import join
 
-from gitpolytree import files
+from gitpolytree import files, hashing
 from gitpolytree.errors import PolyError
 from gitpolytree.provision.wiring import python_manifests
 from gitpolytree.provision.wiring.packages import Package, table
@@ -34,7 +34,7 @@ def install(work: WiringRound, virtualenv: Virtualenv, library: Package) -> None
     """An edit to its code needs no new install, but one to its manifest does."""
     sources = [path for path in python_manifests.files_in(library.path) if os.path.isfile(path)]
     contents = [files.read_text(path) for path in sources]
-    wanted = files.digest(library.path, virtualenv.site_packages, *contents)
+    wanted = hashing.digest(library.path, virtualenv.site_packages, *contents)
     target, receipt = virtualenv.target(library.name), virtualenv.receipt(library.name)
     if os.path.isfile(receipt) and files.read_text(receipt) == wanted:
         return

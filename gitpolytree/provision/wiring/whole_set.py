@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from gitpolytree import files, parallel, text
+from gitpolytree import hashing, parallel, text
 from gitpolytree.config.settings import Config
 from gitpolytree.provision import installers
 from gitpolytree.provision.commands import Runner
@@ -100,7 +100,7 @@ def _inputs(
         for path in paths:
             beside = [os.path.join(os.path.dirname(path), name) for name in lockfiles]
             parts += [path, *(wires.stamp(each) for each in (path, *beside))]
-    return files.digest(*parts)
+    return hashing.digest(*parts)
 
 
 def _is_current(record: Record, member: Member, inputs: str) -> bool:

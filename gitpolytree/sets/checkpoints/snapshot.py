@@ -6,7 +6,7 @@ Only what differs from HEAD is listed, so a clean member's snapshot is tiny.
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gitpolytree import files
+from gitpolytree import hashing
 from gitpolytree.git.index import Flagged
 from gitpolytree.git.status import Stages
 from gitpolytree.git.trees import TreeEntry
@@ -43,7 +43,7 @@ class Snapshot(NamedTuple):
         work = self._replace(own_branch=None, base="", base_commit="", left_out=[], converted=[])
         if self.branch and self.is_on_own_branch:
             work = work._replace(branch="")
-        return files.digest(repr(work))
+        return hashing.digest(repr(work))
 
     def clean_at(self, commit: str) -> "Snapshot":
         """The member on its own branch at this commit, with nothing changed or unfinished."""

@@ -5,7 +5,7 @@ import os
 import stat
 from typing import NamedTuple
 
-from gitpolytree import files
+from gitpolytree import files, hashing
 from gitpolytree.git import refs, staging
 from gitpolytree.git.status import Changes
 from gitpolytree.sets import stored
@@ -55,7 +55,7 @@ def fingerprint(worktree: str, path: str) -> str:
     if not all(files.is_folder(os.path.join(worktree, folder)) for folder in folders):
         return NO_FILE
     if os.path.islink(full):
-        return f"link {files.digest(os.readlink(full))}"
+        return f"link {hashing.digest(os.readlink(full))}"
     if not os.path.isfile(full):
         return NO_FILE
     with open(full, "rb") as file:
