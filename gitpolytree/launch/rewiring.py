@@ -8,7 +8,7 @@ from gitpolytree.launch import sandbox_choice
 from gitpolytree.launch.sandbox_session import SandboxSession
 from gitpolytree.provision.commands import Runner
 from gitpolytree.provision.wiring import whole_set
-from gitpolytree.sets import setup_state
+from gitpolytree.sets import setup_state, wires
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Health, Member, Record
 
@@ -35,7 +35,7 @@ def rewire(
 
 
 def follow(ctx: Context, record: Record) -> None:
-    """After members have left or come back. That has succeeded, whatever happens here."""
+    """Bring the wires up to date after a change, which has succeeded whatever happens here."""
     steps = [setup_state.read_steps(record.paths.member(each.name)) for each in record.writable]
     if not any(each.files_done or each.complete for each in steps):
         return  # it was never set up, so nothing in it may run yet
@@ -49,6 +49,19 @@ def follow(ctx: Context, record: Record) -> None:
     for name, words in done.items():
         if words:
             ctx.events.note(f"{name}: {', '.join(words)}")
+
+
+def put_back(ctx: Context, record: Record) -> None:
+    """Before the user's commands run, fix the wires that an install of their own has undone.
+
+    This waits for no lock, because a hook of the command that holds it may be what calls us.
+    """
+    depending = [member for member in record.writable if wires.read(record, member).needs]
+    if not any(wires.is_due(record, member) for member in depending):
+        return
+    with ctx.store.lock_if_free(record.key) as is_free:
+        if is_free and not ctx.store.is_changing(record.key):
+            follow(ctx, record)
 
 
 def _rewire_in_a_session(ctx: Context, record: Record) -> dict[str, list[str]]:

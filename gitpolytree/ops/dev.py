@@ -6,7 +6,7 @@ from typing import NamedTuple
 from gitpolytree import locks, text
 from gitpolytree.access.reading import open_set
 from gitpolytree.errors import PolyError, RefusedError, UsageError, combine, on_failure
-from gitpolytree.launch import sandbox_choice
+from gitpolytree.launch import rewiring, sandbox_choice
 from gitpolytree.launch.serving import Serving, Watcher
 from gitpolytree.provision import dev_guess, env_values
 from gitpolytree.provision.env_values import NoPortError
@@ -73,6 +73,7 @@ def run(ctx: Context, request: DevRequest, watcher: Watcher | None = None) -> De
                     ctx.events.note(f"{name}: its server is running already")
                 _warn_of_old_commands(ctx, record, commands, running)
                 if due:
+                    _catch_up(ctx, record, list(due))
                     serving.start(due)
             if due:
                 serving.watch()
@@ -155,6 +156,12 @@ def _check(ctx: Context, record: Record, members: list[Member]) -> None:
         if member.port and servers.answers(member.port):
             hint = f"end that program; this shows it: lsof -i :{member.port}"
             raise RefusedError(f"{member.name}: its port, {member.port}, is in use", hint)
+
+
+def _catch_up(ctx: Context, record: Record, members: list[Member]) -> None:
+    """Put undone wires back, and warn of whatever else keeps a server from the set's own code."""
+    rewiring.put_back(ctx, record)
+    catch_up = wires.catch_up_command(record)
     for member in members:
         if setup_state.is_stale(record, member) and not wires.read(record, member).doubt:
             ctx.events.warn(f"{member.name} is not fully installed; fix that: {catch_up}")

@@ -13,7 +13,7 @@ from typing import IO, NamedTuple
 from gitpolytree import parallel, process, text
 from gitpolytree.access.reading import open_set
 from gitpolytree.errors import NotFoundError, PolyError, UsageError
-from gitpolytree.launch import output, sandbox_choice, user_commands
+from gitpolytree.launch import output, rewiring, sandbox_choice, user_commands
 from gitpolytree.launch.output import Follower, ShowOutput
 from gitpolytree.launch.sandbox_session import SandboxSession
 from gitpolytree.process import Launch
@@ -87,6 +87,7 @@ def run(ctx: Context, request: RunRequest, watcher: RunWatcher | None = None) ->
     ctx.configs_of(members)  # read them all at once, rather than in turn below
     if not user_commands.is_sandboxed(ctx, record):
         _require_program(record, members, request.argv[0])
+    rewiring.put_back(ctx, record)
     for warning in wires.warnings_before_running(record, members):
         ctx.events.warn(warning)
     # By way of env, a program that one member lacks is that member's failure, with its message.

@@ -1,10 +1,11 @@
 import os
+import shutil
 import time
 
 import pytest
 
 from support.packages import NpmRegistry, package_json, push_all
-from support.world import linux_only, write
+from support.world import linux_only, script, write
 
 SIBLING = "exports.who = 'sibling'\n"
 both_tools = pytest.mark.parametrize("tool", ["npm", "pnpm"])
@@ -185,12 +186,33 @@ def test_a_damaged_manifest_is_named(world, unlocked_app):
 
 
 @pytest.mark.parametrize("command", [("run", "-r", "app", "true"), ("dev", "--detach")])
-def test_commands_warn_of_a_wire_that_was_undone(world, unlocked_app, command):
+def test_commands_put_back_a_wire_that_was_undone(world, unlocked_app, command):
     library(world)
     world.config("poly.repo.app.dev", "true")
     app = world.new("f") / "app"
     (app / "node_modules/@acme/lib").unlink()
-    assert "app may no longer use lib" in world.poly(*command, cwd=app).stderr
+    assert "may no longer use" not in world.poly(*command, cwd=app).stderr
+    assert value(world, app) == "sibling"
+
+
+def test_run_warns_of_an_undone_wire_while_the_set_is_being_changed(world, unlocked_app):
+    library(world)
+    app = world.new("f") / "app"
+    (app / "node_modules/@acme/lib").unlink()
+    script(world.code / "app/.git/hooks/pre-commit", "git poly run -r app true 2> ~/said")
+    write(app / "notes")
+    world.poly("commit", "-A", "-m", "Add notes", cwd=app)
+    assert "app may no longer use lib" in (world.home / "said").read_text()
+
+
+def test_run_wires_again_after_the_dependencies_were_gone_for_a_while(world, registry):
+    application(world)
+    library(world)
+    app = world.new("f") / "app"
+    shutil.rmtree(app / "node_modules")
+    world.poly("run", "-r", "app", "npm", "ci", cwd=app)
+    world.poly("run", "-r", "app", "true", cwd=app)
+    assert value(world, app) == "sibling"
 
 
 def test_status_does_not_claim_a_wire_that_was_undone(world, unlocked_app):
