@@ -15,6 +15,7 @@ _not_loaded: set[str] = set()
 
 
 class _StandIn:
+    __slots__ = ("_module_name",)  # so that even __dict__ is the module's
     _module_name: str
 
     def __init__(self, module_name: str) -> None:
@@ -25,9 +26,6 @@ class _StandIn:
 
     def __setattr__(self, name: str, value: object) -> None:
         setattr(importlib.import_module(self._module_name), name, value)
-
-    def __delattr__(self, name: str) -> None:
-        delattr(importlib.import_module(self._module_name), name)
 
 
 def defer_modules_of(package_name: str) -> None:
