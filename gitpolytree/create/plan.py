@@ -99,7 +99,10 @@ def _about_existing_branch(record: Record, request: RepoRequest, view: RepoView,
     if request.take:
         return "choose another name"
     hint = "work on it with --existing, or choose another name"
-    if record.members or not ref.startswith("refs/heads/"):
+    if record.members:
+        add = text.command("add", request.name, "--existing", "--set", record.name)
+        return f"work on that branch: {add}"
+    if not ref.startswith("refs/heads/"):
         return hint
     if head.current_branch(view.path) == record.branch:
         return f"{_how_to_take(record, view)}\nor choose another name"

@@ -57,6 +57,8 @@ def _follow(record: Record, member: Member) -> Member:
             followed = member._replace(base=member.default_branch, base_commit=built_on)
             # What the old base once had is not the member's own under the new one either.
             once_in_base = [*branch_log.former_tips(git, member.base), *seen.once_in(member.base)]
-            last_seen.note(record, followed, {}, [member.base_commit, *once_in_base])
+            last_seen.note(
+                record, followed, {}, {followed.base: [member.base_commit, *once_in_base]}
+            )
             return followed
     return member

@@ -1,6 +1,8 @@
 """What the reflogs say about a branch: where it has been, and which of that was our own doing."""
 
 import re
+from collections.abc import Iterator
+from itertools import takewhile
 
 from gitpolytree.git import reflog
 from gitpolytree.git.handle import Git
@@ -8,6 +10,7 @@ from gitpolytree.git.reflog import RefMove
 from gitpolytree.sets.model import Member
 
 _BY_A_PERSON = re.compile(r"commit|cherry-pick|revert|am\b|branch: Created from the clone$")
+_ONE_COMMIT = re.compile(r"commit(?! \(merge\))|cherry-pick|revert|am\b")
 _BY_A_REBASE = re.compile(r"(rebase|pull).*\(finish\)")
 _ONLY_ADDS = re.compile(r"commit(?! \(amend\))|.*[Ff]ast-forward$")
 
@@ -56,27 +59,64 @@ def made_here(member: Member) -> list[str]:
     return [move.new for move in moves if _BY_A_PERSON.match(move.message) or _is_rebase(move)]
 
 
+class _Past:
+    """How the branch came to each tip that it has had."""
+
+    def __init__(self, member: Member) -> None:
+        self.moves = of_own_branch(member)
+        self._reached_by: dict[str, int] = {}  # by tip, the place of a move in the log
+        self._came_from: dict[int, int | None] = {}
+        place = None
+        for number, move in enumerate(self.moves):
+            # Going back to a tip keeps that one's past, but a rebase may make a commit again.
+            if move.new not in self._reached_by or _is_rebase(move):
+                self._reached_by[move.new] = number
+                self._came_from[number] = place
+            place = self._reached_by[move.new]
+
+    def way_to(self, tip: str) -> Iterator[RefMove]:
+        """Newest first."""
+        place = self._reached_by.get(tip)
+        while place is not None:
+            yield self.moves[place]
+            place = self._came_from[place]
+
+    def way_to_the_present(self) -> list[RefMove]:
+        return list(self.way_to(self.moves[-1].new)) if self.moves else []
+
+
 def lineage(member: Member) -> list[str]:
     """The tips that led to the present one, oldest first.
 
     What an undo or a reset took back is not among them, as nothing here was made from it.
     """
-    moves = of_own_branch(member)
-    reached_by: dict[str, int] = {}
-    came_from: dict[int, int | None] = {}  # by the place of a move in the log
-    place = None
-    for number, move in enumerate(moves):
-        # A return to an earlier tip keeps that one's past. A rebase may make the same commit again.
-        if move.new not in reached_by or _is_rebase(move):
-            reached_by[move.new] = number
-            came_from[number] = place
-        place = reached_by[move.new]
+    return [move.new for move in reversed(_Past(member).way_to_the_present())]
 
-    tips = []
-    while place is not None:
-        tips.append(moves[place].new)
-        place = came_from[place]
-    return tips[::-1]
+
+def amended_tips(member: Member) -> list[str]:
+    """The former tips from which the present one was made without a reset, oldest first."""
+    past = _Past(member)
+    since_reset = takewhile(
+        lambda move: not move.message.startswith("reset:"), past.way_to_the_present()
+    )
+    sources = {move.old for move in since_reset}
+    return [tip for tip in _left_behind(past.moves) if tip in sources]
+
+
+def amended_or_reset_tips(member: Member) -> list[str]:
+    """As `amended_tips`, with those that a reset took back.
+
+    What an undone sync or pull made is left out. It has other people's commits, and it is not by
+    the user's choice that the branch lacks those.
+    """
+    past = _Past(member)
+    kept = set(past.way_to_the_present())
+
+    def is_our_own(tip: str) -> bool:
+        undone = takewhile(lambda move: move not in kept, past.way_to(tip))
+        return all(_ONE_COMMIT.match(move.message) for move in undone)
+
+    return [tip for tip in _left_behind(past.moves) if is_our_own(tip)]
 
 
 def taken_back(member: Member) -> list[str]:

@@ -12,11 +12,12 @@ def require_none_open(record: Record, member: Member, work: OwnWork) -> None:
     base = refs.short(member.base)
     if work.merged_form:
         commit = text.command("commit", "--set", record.name, "-m", "MESSAGE")
+        stage = stage_difference(member, work.merged_form)
         raise RefusedError(
             f"it was amended after {base} took it as {work.merged_form[:7]}, "
-            "and a sync would bring back what the amend took out",
-            f"stage the difference: {stage_difference(member, work.merged_form)}\n"
-            f"and make it a commit of its own: {commit}",
+            "and a sync could undo the amend",
+            f"stage all that has changed since, later commits too: {stage}\n"
+            f"and make that one commit: {commit}",
         )
     if work.stray:
         raise RefusedError(

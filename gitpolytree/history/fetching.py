@@ -42,10 +42,10 @@ def fetch(ctx: Context, records: Sequence[Record], hint: str) -> list[Record]:
 
 def _note_present_tips(record: Record, member: Member) -> None:
     watched = [member.tracking_ref or ""]
-    former_tips = []
+    former_tips = {member.tracking_ref or "": branch_log.forced_away_by_others(member)}
     if member.base != member.default_branch:
         watched.append(member.base)
-        former_tips = branch_log.former_tips(member.clone_git, member.base)
+        former_tips[member.base] = branch_log.former_tips(member.clone_git, member.base)
     wanted = [ref for ref in watched if ref.startswith("refs/remotes/")]
     last_seen.note(record, member, refs.exactly(member.clone_git, wanted), former_tips)
 

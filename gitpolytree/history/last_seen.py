@@ -17,7 +17,7 @@ class LastSeen(NamedTuple):
     """The commits may have been collected since."""
 
     tips: dict[str, str]  # by ref
-    former_tips: dict[str, list[str]]  # by base: where it was before that, oldest first
+    former_tips: dict[str, list[str]]  # by ref: where it was before that, oldest first
 
     def once_in(self, base: str) -> list[str]:
         latest = [self.tips[base]] if base in self.tips else []
@@ -26,22 +26,26 @@ class LastSeen(NamedTuple):
 
 def read(record: Record, member: Member) -> LastSeen:
     def build(fields: stored.Fields) -> LastSeen:
-        bases = fields.dict_of("former", list)
-        former = {base: fields.child("former").list_of(base, str) for base in bases}
+        refs = fields.dict_of("former", list)
+        former = {ref: fields.child("former").list_of(ref, str) for ref in refs}
         return LastSeen(fields.dict_of("refs", str), former)
 
     return stored.read_cache(record.paths.member(member.name).last_seen, build)
 
 
 def note(
-    record: Record, member: Member, tips: Mapping[str, str], former_tips: Sequence[str]
+    record: Record,
+    member: Member,
+    tips: Mapping[str, str],
+    former_tips: Mapping[str, Sequence[str]],
 ) -> None:
-    """`tips` are by ref, and `former_tips` are those of the member's base."""
+    """Both are by ref."""
     known = read(record, member)
     former = dict(known.former_tips)
-    if former_tips:
-        all_tips = dict.fromkeys([*former.get(member.base, []), *former_tips])
-        former[member.base] = list(all_tips)[-_MOST_FORMER_TIPS:]
+    for ref, earlier in former_tips.items():
+        if earlier:
+            all_tips = dict.fromkeys([*former.get(ref, []), *earlier])
+            former[ref] = list(all_tips)[-_MOST_FORMER_TIPS:]
     now = LastSeen({**known.tips, **tips}, former)
 
     # A removal may just have taken the set, whose state must not be made again.

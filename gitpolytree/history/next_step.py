@@ -12,12 +12,19 @@ from gitpolytree.forges import base as forges
 from gitpolytree.forges import remotes
 from gitpolytree.git import commits, push_guard, refs
 from gitpolytree.git.head import Operation
-from gitpolytree.history import at_a_conflict, choices, planning, stopped_sync
+from gitpolytree.history import (
+    at_a_conflict,
+    choices,
+    coming_back,
+    own_work,
+    planning,
+    stopped_sync,
+)
 from gitpolytree.history.overview import MemberOverview
 from gitpolytree.history.own_work_types import Progress
 from gitpolytree.history.pushed_branch import Relation
 from gitpolytree.history.stopped_sync import Move
-from gitpolytree.sets import inner_repos, member_state
+from gitpolytree.sets import inner_repos, member_state, stacks
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.member_state import MemberState
 from gitpolytree.sets.model import Health, Record
@@ -186,6 +193,11 @@ class _Advisor:
                 return self.on_set("sync", "-r", row.member.name, "--onto", "BASE")
         if any(row.conflicts or (row.has_purged_commits and row.is_open) for row in self.rows):
             return self.on_set("sync")
+        for row in self.writable:
+            if not self.record.parent or not row.is_unpushed:
+                continue
+            if below := coming_back.through_a_parent(self.ctx, self.record, row.member, row.work):
+                return below.command
         return None
 
     def push(self) -> str | None:
@@ -205,7 +217,7 @@ class _Advisor:
         if not unpushed:
             return None
         if any(not self.ctx.config_of(row.member).remotes for row in unpushed):
-            return self.on_set("merge", "--direct", "--dry-run")
+            return self._merge(unpushed, "--direct")
         return self.on_set("push", "--pr") if self._has_forge(unpushed) else self.on_set("push")
 
     def _has_forge(self, rows: Sequence[MemberOverview]) -> bool:
@@ -222,7 +234,7 @@ class _Advisor:
         if pulls is None and self._has_forge(open_rows):
             return "git poly list --pr"
         if pulls is None:
-            return self.on_set("merge", "--direct", "--dry-run")
+            return self._merge(open_rows, "--direct")
 
         found = [pulls.get(row.member.name) for row in open_rows]
         if any(pull is None for pull in found):
@@ -231,4 +243,15 @@ class _Advisor:
             return "git poly prune"
         if any(pull and pull.checks == "failing" for pull in found):
             return self.on_set("link")
-        return self.on_set("merge", "--dry-run")
+        return self._merge(open_rows)
+
+    def _merge(self, rows: Sequence[MemberOverview], *flags: str) -> str:
+        """A stack lands from the bottom."""
+        for row in rows:
+            for parent, below in stacks.members_below(self.ctx, self.record, row.member):
+                tip = refs.branch_tip(below.clone_git, below.branch or "")
+                if tip and own_work.measure(parent, below, tip).progress is Progress.OPEN:
+                    return text.command("merge", parent.name, *flags, "--dry-run")
+        if any(coming_back.in_the_history(self.record, row.member, row.work) for row in rows):
+            return self.on_set("merge", *flags, "--squash", "--dry-run")
+        return self.on_set("merge", *flags, "--dry-run")

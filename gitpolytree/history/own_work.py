@@ -125,8 +125,9 @@ def _judge_by_content(git: Git, work: OwnWork, base: str, pushed: str | None) ->
     if landed == work.tip:
         return work._replace(progress=Progress.MERGED)
 
-    # A reviewer may have added to the pushed branch before it was squashed.
-    if comparison.may_conflict and pushed and _is_merged_with_more(git, work, pushed, base):
+    # A reviewer may have added to the pushed branch before it was squashed, and perhaps deleted.
+    may_have_more = comparison.may_conflict or not work.pushed_tip
+    if may_have_more and pushed and _is_merged_with_more(git, work, pushed, base):
         return work._replace(progress=Progress.MERGED)
 
     work = work._replace(may_conflict=comparison.may_conflict)

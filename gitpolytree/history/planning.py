@@ -9,6 +9,7 @@ from gitpolytree.git.commits import Commit
 from gitpolytree.history import (
     branch_log,
     choices,
+    coming_back,
     divergence,
     in_the_way,
     merged,
@@ -67,6 +68,14 @@ def _named(what: str, some: Sequence[Commit]) -> list[str]:
     return [f"{what}:{text.indented([str(commit) for commit in some], 10)}"]
 
 
+def _merged_away(branch: str, dropped: Sequence[Commit]) -> list[str]:
+    return _named(
+        f"{branch} does not have these now, so the merge takes their changes out, "
+        "but they stay in the branch's history",
+        dropped,
+    )
+
+
 def plan_pull_and_sync(
     record: Record, state: MemberState, *, merge: bool, new_base: Base | None = None
 ) -> Move:
@@ -118,14 +127,12 @@ def plan_sync(
             purged,
         )
         remarks += _named(f"already in {base_name}", work.landed)
+        remarks += coming_back.warnings_about_own(record, member, work)
         return _checked(member, move, SyncAction.REBASE, remarks)
 
     remarks = [f"merged and not rebased, because {reason}"] if reason else []
-    remarks += _named(
-        f"{base_name} does not have these now, so the merge takes their changes out, "
-        "but they stay in the branch's history",
-        purged,
-    )
+    remarks += _merged_away(base_name, purged)
+    remarks += coming_back.warnings_about_own(record, member, work)
     return _checked(member, move, SyncAction.MERGE, remarks)
 
 
@@ -199,10 +206,11 @@ def plan_pull(record: Record, state: MemberState) -> Move:
         message = f"it has no history in common with {refs.short(ref)}"
         raise RefusedError(message, "give this branch another name: git poly rename NEW")
     move = move._replace(start=split.start)
-    remarks = _named(f"left out, as {refs.short(ref)} does not have them now", split.dropped)
     has_merged = any(commit.is_merge for commit in split.own)
     if has_merged or _has_commits_of(member, split.own, member.base):
+        remarks = _merged_away(refs.short(ref), split.dropped)
         return _checked(member, move, SyncAction.MERGE, remarks)
+    remarks = _named(f"left out, as {refs.short(ref)} does not have them now", split.dropped)
     return _checked(member, move, SyncAction.REBASE, remarks)
 
 

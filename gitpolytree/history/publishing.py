@@ -1,32 +1,31 @@
 """What must not be committed or pushed: our copies of secrets, and submodule links that dangle."""
 
 import os
+from collections.abc import Sequence
 
 from gitpolytree import text
 from gitpolytree.errors import RefusedError
 from gitpolytree.git import commits, layout, push, refs, remote, trees
+from gitpolytree.git.commits import Commit
 from gitpolytree.git.handle import Git
-from gitpolytree.history import copied_secrets, own_work
+from gitpolytree.git.trees import TreeEntry
+from gitpolytree.history import coming_back, copied_secrets, own_work
+from gitpolytree.history.overview import MemberOverview
 from gitpolytree.history.own_work_types import OwnWork
-from gitpolytree.sets import inner_repos
+from gitpolytree.sets import inner_repos, placed_files
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Member, Record
 
 
 def check_commits(ctx: Context, record: Record, member: Member, work: OwnWork) -> None:
     """Refuse if the commits that the remote lacks hold something that must not be published."""
-    if purged := own_work.purged(member, work):
-        listed = text.indented([str(commit) for commit in purged], 10)
-        message = f"{refs.short(member.base)} has dropped commits that this would push:{listed}"
-        raise RefusedError(message, f"take them out first: {text.command('sync', record.name)}")
+    _refuse_dropped(ctx, record, member, work)
+    for warning in coming_back.warnings_about_own(record, member, work):
+        ctx.warn_once(f"{member.name}: {warning}")
 
-    published = [*copied_secrets.published(member), work.pushed_tip or ""]
-    unpushed = commits.between(member.git, [work.tip], published)
-    groups = trees.changes_by_commit(member.git, [commit.id for commit in unpushed])
-    written = [(path, change.new) for group in groups for path, change in group.items()]
-
-    entries = [(path, entry) for path, entry in written if entry]
-    if secrets := copied_secrets.among(ctx, record, member, entries):
+    unpushed = _unpushed(member, work)
+    written = _written_by(member, unpushed)
+    if secrets := copied_secrets.among(ctx, record, member, written):
         start = unpushed[0].parents[0][:12] if unpushed[0].parents else "--root"
         redo = text.git_command(member.path, "rebase", "-i", start)
         raise RefusedError(
@@ -38,10 +37,44 @@ def check_commits(ctx: Context, record: Record, member: Member, work: OwnWork) -
 
     links: dict[str, list[str]] = {}
     for path, entry in written:
-        if entry and entry.mode == trees.SUBMODULE_MODE:
+        if entry.mode == trees.SUBMODULE_MODE:
             links.setdefault(path, []).append(entry.object_id)
     for path, commit_ids in links.items():
         _check_submodule(ctx, member, path, commit_ids)
+
+
+def _refuse_dropped(ctx: Context, record: Record, member: Member, work: OwnWork) -> None:
+    def refusal(ref: str, dropped: Sequence[Commit], hint: str) -> RefusedError:
+        listed = text.indented([str(commit) for commit in dropped], 10)
+        message = f"{refs.short(ref)} has dropped commits that this would push:{listed}"
+        return RefusedError(message, hint)
+
+    if purged := own_work.purged(member, work):
+        sync = text.command("sync", record.name)
+        raise refusal(member.base, purged, f"take them out first: {sync}")
+    if below := coming_back.through_a_parent(ctx, record, member, work):
+        hint = f"take them out of '{below.parent.name}' first; begin with: {below.command}"
+        raise refusal(below.ref, below.commits, hint)
+
+
+def _unpushed(member: Member, work: OwnWork) -> list[Commit]:
+    published = [*copied_secrets.published(member), work.pushed_tip or ""]
+    return commits.between(member.git, [work.tip], published)
+
+
+def _written_by(member: Member, some: Sequence[Commit]) -> list[tuple[str, TreeEntry]]:
+    groups = trees.changes_by_commit(member.git, [commit.id for commit in some])
+    return [(path, change.new) for group in groups for path, change in group.items() if change.new]
+
+
+def secrets_on_the_way(ctx: Context, record: Record, row: MemberOverview) -> list[str]:
+    """The possible secrets that are staged, or in commits that the remote lacks."""
+    member, entries = row.member, row.state.changes.staged_entries
+    if not placed_files.listed(record.paths.member(member.name)):
+        return []
+    if row.is_unpushed:
+        entries += _written_by(member, _unpushed(member, row.work))
+    return copied_secrets.among(ctx, record, member, entries) if entries else []
 
 
 def _check_submodule(ctx: Context, member: Member, path: str, commit_ids: list[str]) -> None:

@@ -56,10 +56,8 @@ def merged_earlier_form(member: Member, work: OwnWork, landed: str | None) -> st
     would bring the rest back. `landed` is the newest commit of the branch that the base holds.
     """
     git = member.clone_git
-    former = branch_log.former_tips(git, f"refs/heads/{member.branch}")
-    if not landed:  # then work that was reset away is simply not wanted in this branch
-        lineage = set(branch_log.lineage(member))
-        former = [tip for tip in former if tip in lineage]
+    # If none of the branch has landed, work that was reset away is simply not wanted in it.
+    former = branch_log.amended_or_reset_tips(member) if landed else branch_log.amended_tips(member)
     former = list(dict.fromkeys(reversed(former)))[:_MOST_EARLIER_FORMS]
     if not former or not work.start:
         return None
@@ -86,6 +84,7 @@ def _landed_part(member: Member, tip: str, work: OwnWork) -> str | None:
     own = commits.between(git, [tip], [start])
     landed = merged.compare(git, start, own, work.base).landed_up_to
     if landed:
-        return landed
+        # If it stood on a newer base than the branch does, they differ by others' commits too.
+        return landed if commits.is_ancestor(git, start, work.tip) else None
     # After a real merge the base has the commit itself.
     return start if start in branch_log.made_here(member) else None

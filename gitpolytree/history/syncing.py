@@ -12,6 +12,7 @@ from gitpolytree.errors import EXPECTED, PolyError, explain, on_failure
 from gitpolytree.git import commits, head, rebase, refs, status
 from gitpolytree.git.handle import Git
 from gitpolytree.history import (
+    branch_log,
     divergence,
     endings,
     in_the_way,
@@ -234,8 +235,15 @@ def save_progress(
         member = member_of(record, move)
         if move.after and move.action is SyncAction.REBASE and move.before != move.start:
             right_to_force.grant(record, member, Rewrite(move.before, move.after))
-        if not move.is_pull and (move.after or move.action is SyncAction.CURRENT):
+        if not move.is_pull and (move.after or _confirms_the_base(member, move)):
             record = record.with_members(member._replace(base=move.onto_ref, base_commit=move.onto))
     ctx.store.save(record)
     stopped_sync.save(record, moves)
     return record
+
+
+def _confirms_the_base(member: Member, move: Move) -> bool:
+    """Not if the base has only moved up to a commit of ours. That stays ours if it moves back."""
+    if move.action is not SyncAction.CURRENT:
+        return False
+    return move.onto_ref != member.base or move.onto not in branch_log.made_here(member)

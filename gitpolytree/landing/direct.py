@@ -7,7 +7,7 @@ from gitpolytree.errors import PolyError, RefusedError
 from gitpolytree.git import commit as git_commit
 from gitpolytree.git import commits, fast_forward, push, refs, remote, trees
 from gitpolytree.git.push import Destination, Flag
-from gitpolytree.history import merged, publishing
+from gitpolytree.history import coming_back, merged, publishing
 from gitpolytree.landing import in_clone, proof
 from gitpolytree.landing.steps import LandingAction, Step, sync_command
 from gitpolytree.launch import sandbox_hooks
@@ -100,6 +100,7 @@ def _check_here(ctx: Context, record: Record, step: Step) -> Step:
     onto = work.base if member.base == step.target else refs.commit_of(git, step.target)
     if not onto or not commits.is_ancestor(git, onto, work.tip):
         raise _is_behind(record, step)
+    _refuse_to_bring_back(record, step, onto)
     publishing.check_commits(ctx, record, member, work)
     # Whatever lies between the target and our own commits would land along with them.
     if work.dropped or not commits.is_ancestor(git, work.start or work.base, onto):
@@ -112,6 +113,19 @@ def _check_here(ctx: Context, record: Record, step: Step) -> Step:
     if not _destination(step):
         in_clone.check(step)
     return step
+
+
+def _refuse_to_bring_back(record: Record, step: Step, onto: str) -> None:
+    """No review follows a direct merge, so here a warning would not do."""
+    for ref, kept in coming_back.among_own(record, step.member, step.work).items():
+        listed = text.indented([str(commit) for commit in kept], 10)
+        drop = text.git_command(step.member.path, "rebase", "-i", onto[:12])
+        redate = text.git_command(step.member.path, "rebase", "-r", "--ignore-date", onto[:12])
+        raise RefusedError(
+            f"someone took these off {refs.short(ref)}, and they would land:{listed}",
+            f"drop them, in: {drop}\n"
+            f"or, to land them on purpose, first give them a new date: {redate}",
+        )
 
 
 def land(ctx: Context, record: Record, step: Step) -> None:

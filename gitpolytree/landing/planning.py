@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from gitpolytree import parallel, text
 from gitpolytree.errors import RefusedError
 from gitpolytree.git import refs
-from gitpolytree.history import choices, own_work, planning, pushed_branch
+from gitpolytree.history import choices, coming_back, own_work, planning, pushed_branch
 from gitpolytree.history.own_work_types import OwnWork, Progress
 from gitpolytree.history.pushed_branch import Relation
 from gitpolytree.landing import targets
@@ -75,6 +75,20 @@ def _step(record: Record, member: Member, below: Sequence[Record], flags: Sequen
             hint = f"name one: {own_work.onto_command(record, member)}"
             raise RefusedError("it has no branch to land in", hint)
     return Step(member, _ACTIONS[work.progress], work, target.ref)
+
+
+def require_clean_history(record: Record, step: Step, flags: Sequence[str]) -> None:
+    """For a step whose way of landing has been chosen."""
+    if step.action not in (LandingAction.FAST_FORWARD, LandingAction.MERGE, LandingAction.REBASE):
+        return
+    if purged := coming_back.in_the_history(record, step.member, step.work):
+        listed = text.indented([str(commit) for commit in purged], 10)
+        same_way = [flag for flag in flags if flag != "--rebase"]
+        squash = text.command("merge", record.name, *same_way, "--squash")
+        raise RefusedError(
+            f"its base has dropped these, and they would return to its history:{listed}",
+            f"land the files without that history: {squash}",
+        )
 
 
 def _committed_tip(record: Record, member: Member) -> str:

@@ -11,7 +11,7 @@ from gitpolytree.git import refs
 from gitpolytree.history import fetching, merged
 from gitpolytree.landing.proof import CHECK_THE_NETWORK
 from gitpolytree.provision.wiring import pins
-from gitpolytree.sets import lookup, member_state
+from gitpolytree.sets import stacks
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Member, Record
 
@@ -29,18 +29,6 @@ class Target(NamedTuple):
     unmerged_parents: Sequence[Parent] = ()  # the nearest first
 
 
-def _sets_below(ctx: Context, record: Record) -> list[Record]:
-    """The set's parent, that one's parent, and so on."""
-    if not record.parent:
-        return []
-    others = {each.name: each for each in lookup.recorded(ctx).records if each.key != record.key}
-    below = []
-    while parent := others.pop(record.parent or "", None):
-        record = member_state.follow_renames(parent)
-        below.append(record)
-    return below
-
-
 def find(record: Record, member: Member, below: Sequence[Record]) -> Target:
     """By what was last fetched. `below` is what `fetch` gave."""
     if not member.base.startswith("refs/"):
@@ -51,7 +39,7 @@ def find(record: Record, member: Member, below: Sequence[Record]) -> Target:
 
     if not below:
         further = Target(member.default_branch)
-    elif in_parent := _same_repo_and_branch(below[0], member):
+    elif in_parent := stacks.counterpart(below[0], member):
         further = find(below[0], in_parent, below[1:])
     else:
         return Target(member.base)
@@ -68,17 +56,10 @@ def find(record: Record, member: Member, below: Sequence[Record]) -> Target:
     return Target(further.ref, [parent, *further.unmerged_parents])
 
 
-def _same_repo_and_branch(parent: Record, member: Member) -> Member | None:
-    for other in parent.writable:
-        if other.clone == member.clone and f"refs/heads/{other.branch}" == member.base:
-            return other
-    return None
-
-
 def fetch(ctx: Context, record: Record) -> tuple[Record, list[Record]]:
     """The set and those below it, after a fetch in the repos in which the set has a branch."""
     clones = {member.clone for member in record.writable}
-    whole = [record, *_sets_below(ctx, record)]
+    whole = [record, *stacks.sets_below(ctx, record)]
     parts = [
         each._replace(members=tuple(m for m in each.writable if m.clone in clones))
         for each in whole

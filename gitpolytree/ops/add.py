@@ -113,6 +113,10 @@ def _add(ctx: Context, request: AddRequest, record: Record) -> JoinResult:
     if not request.dry_run and any(each.base for each in requests):
         no_effect.remember_for_rerun(record, words)
     clones = {each.repo.path for each in (*requests, *needed)}
+    for member in result.record.members:
+        done = result.setup.done.get(member.name)
+        if done and member.clone not in clones and not request.dry_run:
+            ctx.events.note(f"{member.name}: {', '.join(done)}")
     return result._replace(steps=[step for step in result.steps if step.member.clone in clones])
 
 

@@ -129,7 +129,7 @@ def _refuse_placed_files(
     ctx: Context, record: Record, member: Member, changes: Changes, request: CommitRequest
 ) -> None:
     unstaged = changes.stageable if request.all_tracked or request.all_files else []
-    problem = "git poly put {} there, or the file that it is a copy of, and it may be secret"
+    problem = "{} may be secret, as git poly put it there, or the file that it was copied from"
     if staged := copied_secrets.among(ctx, record, member, changes.staged_entries, unstaged):
         words = ("--literal-pathspecs", "rm", "--cached", "-f", "--", *staged)
         unstage = text.git_command(member.path, *words)

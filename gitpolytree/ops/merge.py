@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from gitpolytree import text
+from gitpolytree import parallel, text
 from gitpolytree.access.changing import changing_set
 from gitpolytree.errors import (
     EXPECTED,
@@ -92,6 +92,9 @@ def _checked(ctx: Context, record: Record, steps: list[Step], request: MergeRequ
         checked = direct.check(ctx, record, due, squash=request.squash)
     else:
         checked = on_forge.check(ctx, record, due, request.method)
+    parallel.in_turn(
+        lambda step: planning.require_clean_history(record, step, request.flags), checked
+    )
     by_name = {step.name: step for step in checked}
     return [by_name.get(step.name, step) for step in steps]
 

@@ -1,5 +1,6 @@
 """`restore`: bring a removed set, or member, back from the trash."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 from gitpolytree import files, parallel, process, spelling, text
@@ -134,6 +135,7 @@ def _bring_back(ctx: Context, entry: TrashEntry) -> Record:
     generated.write_workspace(record)
     store.mark_used(record)
     rewiring.follow(ctx, record)
+    _name_members_left_in_the_trash(ctx, record)
     if entry.expired:
         ctx.events.note(
             "if its dependency folders had expired, the next launch installs them again"
@@ -144,6 +146,20 @@ def _bring_back(ctx: Context, entry: TrashEntry) -> Record:
             f"it runs at the next launch: {text.command('link', record.name)}"
         )
     return record
+
+
+def _name_members_left_in_the_trash(ctx: Context, record: Record) -> None:
+    """They were removed one by one before the set went."""
+    for name in entries.names(ctx.store, record.key):
+        with suppress(PolyError):
+            entry = entries.load(ctx.store, name)
+            if not entry or entry.whole or entry.record.created != record.created:
+                continue
+            if missing := [item.name for item in entry.members if not record.member(item.name)]:
+                restore = text.command("restore", entry.id)
+                ctx.events.note(
+                    f"still in the trash: {text.listing(missing)}; to bring that back: {restore}"
+                )
 
 
 def _make_whole(ctx: Context, entry: TrashEntry) -> TrashEntry:

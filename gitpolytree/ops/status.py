@@ -6,7 +6,7 @@ from typing import NamedTuple
 from gitpolytree import parallel
 from gitpolytree.access import looking, reading
 from gitpolytree.errors import PolyError, combine
-from gitpolytree.history import overlaps, set_overview
+from gitpolytree.history import overlaps, publishing, set_overview
 from gitpolytree.history.overlaps import Overlap
 from gitpolytree.history.overview import MemberOverview
 from gitpolytree.history.own_work_types import Progress
@@ -35,6 +35,7 @@ class MemberStatus(NamedTuple):
     outdated_builds: Sequence[str] = ()
     old_pins: Sequence[str] = ()  # of libraries that have landed
     side_branches: Sequence[str] = ()  # they hold commits from the sandbox
+    secrets: Sequence[str] = ()  # staged, or committed and not pushed
     server: Server | None = None
 
 
@@ -73,6 +74,7 @@ def _with_details(ctx: Context, overview: SetOverview, every_set: Sequence[Recor
             outdated_builds=wires.outdated_builds(record, row.member),
             old_pins=old_pins.get(row.member.name, ()),
             side_branches=collect.side_branches(record, row.member) if record.was_sandboxed else (),
+            secrets=_secrets(ctx, record, row),
             server=servers.expected(record, row.member, has_command=_has_dev(ctx, row.member)),
         )
 
@@ -98,6 +100,13 @@ def _has_dev(ctx: Context, member: Member) -> bool:
         return bool(servers.command_in(ctx.config_of(member)))
     except PolyError:  # a mistake in one clone's config must not hide the state of the set
         return False
+
+
+def _secrets(ctx: Context, record: Record, row: MemberOverview) -> list[str]:
+    try:
+        return publishing.secrets_on_the_way(ctx, record, row)
+    except PolyError:  # as above
+        return []
 
 
 def _member_json(overview: SetOverview, status: MemberStatus) -> Json:

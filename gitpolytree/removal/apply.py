@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from gitpolytree import process, text
+from gitpolytree.access import reading
 from gitpolytree.errors import InterruptError, PolyError, RefusedError, explain
+from gitpolytree.history.own_work_types import Progress
 from gitpolytree.launch import preparing, sandbox_session
 from gitpolytree.removal import assess, items, plan, processes
 from gitpolytree.removal.plan import Removal
 from gitpolytree.sandboxes import home
-from gitpolytree.sets import generated, journal, lookup, setup_state
+from gitpolytree.sets import generated, journal, lookup, servers, setup_state
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Member, Record
 from gitpolytree.sets.trash import entry as entries
@@ -29,7 +31,7 @@ class NotSafeError(RefusedError):
             lines.append(f"'{removal.record.name}' is not safe to remove:")
             lines += [f"  {risk}" for risk in removal.risks]
         forced = _forced_command(risky)
-        hint = f"finish that work first\nor move it to the trash as it is: {forced}"
+        hint = f"deal with that first\nor move it to the trash as it is: {forced}"
         super().__init__("\n".join(lines), hint)
 
 
@@ -45,6 +47,7 @@ def apply(ctx: Context, planned: Sequence[Removal], *, force: bool = False) -> l
     """Returns the removals as they turned out."""
     in_trash: list[TrashEntry] = []
     try:
+        _tell_sets_on_top(ctx, planned)
         removals = [_shut_down(ctx, removal, force=force) for removal in planned]
         for removal in removals:
             in_trash.append(_move_to_trash(ctx, removal, plan.with_pre_remove(ctx, removal)))
@@ -60,8 +63,23 @@ def apply(ctx: Context, planned: Sequence[Removal], *, force: bool = False) -> l
         return [_finish(ctx, removal, entry) for removal, entry in pairs]
 
 
+def _tell_sets_on_top(ctx: Context, removals: Sequence[Removal]) -> None:
+    """While a merged branch still exists, the sets stacked on it can see that it was merged."""
+    merged = {
+        removal.record.name
+        for removal in removals
+        if any(found.progress is Progress.MERGED for found in removal.checked)
+    }
+    if not merged:
+        return
+    for record in lookup.recorded(ctx).records:
+        if record.parent in merged:
+            with suppress(PolyError):
+                reading.up_to_date(ctx, record)
+
+
 def _shut_down(ctx: Context, removal: Removal, *, force: bool) -> Removal:
-    """Run the preRemove hooks and end the containers. Returns the plan for what is there then."""
+    """Run the preRemove hooks and end what we started. Returns the plan for what is there then."""
     record = removal.record
     hooked = plan.with_pre_remove(ctx, removal)
     for member in hooked:
@@ -69,6 +87,9 @@ def _shut_down(ctx: Context, removal: Removal, *, force: bool) -> Removal:
     if removal.whole and record.was_sandboxed:
         sandbox_session.remove_containers(record)
 
+    if force and removal.whole:
+        for name in servers.stop(record, dry_run=False):
+            ctx.events.note(f"{record.name}: stopped the server of {name}")
     if force:
         for still_running in processes.others(record, removal.folders):
             ctx.events.warn(f"{record.name}: {still_running}")

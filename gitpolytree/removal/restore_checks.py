@@ -38,13 +38,14 @@ def _check_record(ctx: Context, entry: TrashEntry) -> None:
         hint = f"bring the set back first: {text.command('restore', record.name)}"
         raise RefusedError(f"the set '{record.name}' that this member belongs to is gone", hint)
 
+    again = text.command("restore", entry.id)  # by name, it would find the newer removal
     if entry.whole:
-        again = text.command("restore", entry.id)
         hint = f"remove that one first: {text.command('rm', now.name)} && {again}"
         raise RefusedError(f"there is a set named '{now.name}' again", hint)
     for item in entry.members:
         if now.member(item.name):
-            hint = f"remove that one first: {text.command('rm', now.name, '-r', item.name)}"
+            remove = text.command("rm", now.name, "-r", item.name)
+            hint = f"remove that one first: {remove} && {again}"
             raise RefusedError(f"'{now.name}' has a member named {item.name} again", hint)
 
 

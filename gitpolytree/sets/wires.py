@@ -63,6 +63,10 @@ def read(record: Record, member: Member) -> Wires:
             f"because its dependencies have changed; wire it again: {catch_up_command(record)}"
         )
         return found._replace(problems=[*found.problems, doubt], doubt=doubt)
+    if found.problems and _has_changed(found):  # they were found before that change
+        again = f"wire it again: {catch_up_command(record)}"
+        doubt = f"{member.name} was not fully wired, and its dependencies have changed; {again}"
+        return found._replace(problems=[doubt], doubt=doubt)
     return found
 
 

@@ -153,6 +153,26 @@ class TestAnAmendAfterTheMerge:
         world.poly("sync", "f")
         assert world.head(member, "HEAD^{tree}") == amended
 
+    @pytest.mark.parametrize("flags", [(), ("--squash",)])
+    def test_an_undone_sync_is_no_amend(self, world, member, flags):
+        world.commit(member, {"code": "1"})
+        world.upstream("api", {"theirs": "1"})
+        world.poly("sync", "f")
+        world.poly("merge", "f", "--direct", "-y", *flags)
+        world.poly("undo", "f")
+        assert not (member / "theirs").exists()
+        assert world.next_step("f") == "git poly prune"
+
+    def test_a_fresh_start_on_an_older_base_is_no_amend(self, world):
+        world.repo("api")
+        world.upstream("api", {"theirs": "1"})
+        member = world.new("f") / "api"
+        world.commit(member, {"code": "1"})
+        world.land("api", "f")
+        world.git(member, "reset", "-q", "--hard", "main")
+        world.commit(member, {"later": "1"})
+        assert world.next_step("f", "--fetch") == "git poly push f"
+
     def test_an_amend_before_the_merge_is_merged(self, world, pushed):
         amend(world, pushed, {"key": None})
         world.land("api", "f")

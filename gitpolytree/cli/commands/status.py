@@ -170,11 +170,20 @@ def _history_warnings(member: MemberStatus) -> list[str]:
 
 def _file_warnings(overview: SetOverview, member: MemberStatus) -> list[str]:
     row = member.overview
-    found = [*row.wires.problems, *member.outdated_builds, *member.old_pins]
+    sentences = [*row.wires.problems, *member.outdated_builds, *member.old_pins]
+    found = [each.removeprefix(f"{row.member.name}: ") for each in sentences]
     if row.nested_repos:
-        found.append(f"{text.listing(row.nested_repos)} is a nested repo, which git leaves out")
+        what = "is a nested repo" if len(row.nested_repos) == 1 else "are nested repos"
+        found.append(f"{text.listing(row.nested_repos)} {what}, which git leaves out")
     if row.exposed:
-        found.append(f"{text.listing(row.exposed)} may be secret, and is not ignored")
+        verb = "is" if len(row.exposed) == 1 else "are"
+        found.append(f"{text.listing(row.exposed)} may be secret, and {verb} not ignored")
+    if member.secrets:
+        verb = "is" if len(member.secrets) == 1 else "are"
+        secrets = text.listing(member.secrets)
+        found.append(
+            f"{secrets} may be secret, and {verb} staged or committed; see: git poly doctor"
+        )
 
     for overlap in member.overlaps[:_MOST_OVERLAPS]:
         found.append(f"the set {overlap.set_name} also changes {text.listing(overlap.paths, 3)}")

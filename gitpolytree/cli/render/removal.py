@@ -26,7 +26,10 @@ def show_verdicts(
     gone = [verdict.record for verdict in verdicts if verdict.goes]
     if gone and not dry_run:
         restore = text.command("restore", gone[0].name)
-        console.note(f"They are in the trash; bring one back: {restore}")
+        if len(gone) == 1:
+            console.note(f"'{gone[0].name}' is in the trash; undo: {restore}")
+        else:
+            console.note(f"The removed sets are in the trash; bring one back: {restore}")
         lead_shell_out(ctx, console, gone)
 
 

@@ -73,7 +73,7 @@ def _plan(work: WiringRound, layout: Layout, need: Need) -> Wire | None:
         work.not_wired([need], "its node_modules is a link to a folder that others use")
         return None
     if not top and lockfiles.of(dependent):
-        work.not_wired([need], "its dependencies are not installed")
+        work.not_installed([need])
         return None
 
     paths = [place.path for place in found]

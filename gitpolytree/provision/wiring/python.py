@@ -19,7 +19,7 @@ from packaging.utils import canonicalize_name
 from gitpolytree import files
 from gitpolytree.errors import PolyError
 from gitpolytree.provision.installers import Language
-from gitpolytree.provision.wiring import matching, python_install, virtualenvs
+from gitpolytree.provision.wiring import lockfiles, matching, python_install, virtualenvs
 from gitpolytree.provision.wiring.matching import Need
 from gitpolytree.provision.wiring.packages import Package, table, word, words
 from gitpolytree.provision.wiring.python_manifests import files_in
@@ -50,7 +50,12 @@ def connect(work: WiringRound) -> list[Wired]:
                 by_virtualenv.setdefault(virtualenv, []).extend(needs)
             elif needs:
                 work.watch(dependent.member, join(dependent.path, ".venv"))
-                work.not_wired(needs, "it has no virtualenv of its own; poly.install can make one")
+                if lockfiles.of(dependent):
+                    work.not_installed(needs)
+                else:
+                    work.not_wired(
+                        needs, "it has no virtualenv of its own; poly.install can make one"
+                    )
 
     return [_connect_one(work, each, needs) for each, needs in by_virtualenv.items()]
 

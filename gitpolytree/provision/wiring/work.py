@@ -11,6 +11,7 @@ from gitpolytree.provision.installers import Language
 from gitpolytree.provision.wiring import ranges
 from gitpolytree.provision.wiring.matching import Need, Providers
 from gitpolytree.provision.wiring.packages import Package, Purpose
+from gitpolytree.sets import wires
 from gitpolytree.sets.model import Member, Record
 
 CHECKING = "checking wires"  # the label of the probes that ask where a package is found
@@ -99,6 +100,10 @@ class WiringRound:
         for (member, shown), wanted in by_dependent.items():
             what = f"{shown} does not use {text.listing(wanted, len(wanted))}"
             self.problem(member, f"{what}: {reason}")
+
+    def not_installed(self, needs: Iterable[Need]) -> None:
+        catch_up = wires.catch_up_command(self.record)
+        self.not_wired(needs, f"its dependencies are not installed; install them: {catch_up}")
 
     def resolved(self, need: Need, version: str) -> None:
         """The dependent was seen to get the library's code, which has this version."""
