@@ -35,6 +35,12 @@ def test_commit_refuses_it_at_another_path(world, exposed):
     assert "may be secret" in world.poly("commit", "-m", "m", cwd=exposed, code=5).stderr
 
 
+@pytest.mark.parametrize("steps", ["git add -A", "git add -A && git commit -qm all"])
+def test_status_names_it_once_git_has_it(world, exposed, steps):
+    world.run("sh", "-c", steps, cwd=exposed)
+    assert "may be secret, and is staged or committed" in world.poly("status", "f").stdout
+
+
 def test_push_refuses_it_at_another_path(world, exposed):
     world.git(exposed, "add", "-A")
     world.git(exposed, "commit", "-qm", "all")

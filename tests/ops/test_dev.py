@@ -149,7 +149,7 @@ def test_rm_names_a_running_server_and_force_ends_it(world, served):
     world.poly("dev", "f", "-r", "api", "--detach")
     server = noted_pid(served / "api")
     assert "`git poly stop f` ends it" in world.poly("rm", "f", "-y", code=5).stderr
-    world.poly("rm", "f", "-yf")
+    assert "stopped the server of" in world.poly("rm", "f", "-yf").stderr
     until(lambda: not is_running(world, server))
 
 

@@ -171,3 +171,18 @@ def test_an_old_entry_leaves_out_a_copy_that_has_changed_in_the_clone(world, old
     write(old_entry, "KEY=new\n")
     assert "left out .env" in world.poly("restore", "f").stderr
     assert not (world.root / "f/api/.env").exists()
+
+
+def test_the_hint_for_a_member_that_was_added_again_restores_the_old_one(world, folder):
+    write(folder / "api/notes")
+    world.poly("rm", "f", "-r", "api", "-yf")
+    world.poly("add", "api", "--set", "f")
+    hint = world.poly("restore", "f", code=5).stderr.partition("remove that one first: ")[2]
+    world.run("sh", "-c", hint.replace(" && ", " -y && "))
+    assert (folder / "api/notes").exists()
+
+
+def test_members_that_went_earlier_are_named(world, folder):
+    world.poly("rm", "f", "-r", "api", "-y")
+    world.poly("rm", "f", "-y")
+    assert "still in the trash: api" in world.poly("restore", "f").stderr

@@ -1,4 +1,5 @@
 import shlex
+import shutil
 import sys
 
 import pytest
@@ -64,6 +65,23 @@ def test_what_the_library_has_come_to_need_is_there(world, wheels):
     library(world, "extra", "base", code="import extra\nfrom base import WHO\n")
     library(world, name="base")
     assert who(world, world.new("f") / "app") == "sibling"
+
+
+def test_run_says_how_to_bring_back_a_deleted_virtualenv(world, wheels):
+    application(world, "lib")
+    library(world)
+    app = world.new("f") / "app"
+    shutil.rmtree(app / ".venv")
+    said = world.poly("run", "true", cwd=app).stderr
+    world.run(*shlex.split(said.partition("install them: ")[2]))
+    assert who(world, app) == "sibling"
+
+
+def test_add_says_who_uses_the_new_library(world, wheels):
+    application(world, "lib")
+    library(world)
+    world.new("f", "-r", "app")
+    assert "app: uses ../lib" in world.poly("add", "lib", "--set", "f").stderr
 
 
 def test_the_wire_comes_back_after_a_reinstall(world, wheels):
