@@ -73,7 +73,7 @@ def test_run_says_how_to_bring_back_a_deleted_virtualenv(world, wheels):
     app = world.new("f") / "app"
     shutil.rmtree(app / ".venv")
     said = world.poly("run", "true", cwd=app).stderr
-    world.run(*shlex.split(said.partition("install them: ")[2]))
+    world.run(*shlex.split(said.partition("install them: ")[2].splitlines()[0]))
     assert who(world, app) == "sibling"
 
 
