@@ -2,7 +2,7 @@
 
 from gitpolytree import parallel
 from gitpolytree.git import refs
-from gitpolytree.history import branch_log, last_seen, merged, own_work, renamed_parents
+from gitpolytree.history import last_seen, merged, own_work, renamed_parents
 from gitpolytree.sets import default_branches
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Health, Member, Record
@@ -56,7 +56,7 @@ def _follow(record: Record, member: Member) -> Member:
         if commit and refs.commit_of(git, commit) and merged.holds_all_of(git, commit, default):
             followed = member._replace(base=member.default_branch, base_commit=built_on)
             # What the old base once had is not the member's own under the new one either.
-            once_in_base = [*branch_log.former_tips(git, member.base), *seen.once_in(member.base)]
+            once_in_base = seen.once_in_base(member)
             last_seen.note(
                 record, followed, {}, {followed.base: [member.base_commit, *once_in_base]}
             )

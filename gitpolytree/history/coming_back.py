@@ -60,8 +60,7 @@ def in_the_history(record: Record, member: Member, work: OwnWork) -> list[Commit
     if not any(commit.is_merge for commit in work.commits):
         return []
     git = member.clone_git
-    earlier = branch_log.former_tips(git, member.base)
-    earlier += last_seen.read(record, member).once_in(member.base)
+    earlier = last_seen.read(record, member).once_in_base(member)
     not_ours = set(commits.between(git, earlier, [work.base])) - set(work.commits)
     kept = [each for each in commits.between(git, [work.tip], [work.base]) if each in not_ours]
     return kept if kept and not merged.holds_all_of(git, kept[-1].id, work.base) else []

@@ -7,6 +7,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from gitpolytree.history import branch_log
 from gitpolytree.sets import stored
 from gitpolytree.sets.model import Member, Record
 
@@ -19,9 +20,12 @@ class LastSeen(NamedTuple):
     tips: dict[str, str]  # by ref
     former_tips: dict[str, list[str]]  # by ref: where it was before that, oldest first
 
-    def once_in(self, base: str) -> list[str]:
+    def once_in_base(self, member: Member) -> list[str]:
+        """Every commit that the base is known to have been at, by its reflog too."""
+        base = member.base
         latest = [self.tips[base]] if base in self.tips else []
-        return [*self.former_tips.get(base, []), *latest]
+        logged = branch_log.former_tips(member.clone_git, base)
+        return [*logged, *self.former_tips.get(base, []), *latest]
 
 
 def read(record: Record, member: Member) -> LastSeen:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from gitpolytree.git import merging, refs, status
 from gitpolytree.history import own_work, pushed_branch
 from gitpolytree.history.own_work_types import OwnWork, Progress
-from gitpolytree.history.pushed_branch import PushedBranch
+from gitpolytree.history.pushed_branch import PushedBranch, Relation
 from gitpolytree.sets import member_state, placed_files, setup_state, wires
 from gitpolytree.sets.member_state import MemberState
 from gitpolytree.sets.model import Member, Record
@@ -34,7 +34,10 @@ class MemberOverview(NamedTuple):
 
     @property
     def is_unpushed(self) -> bool:
-        return self.is_open and (self.pushed is None or self.pushed.ahead > 0)
+        if not self.is_open or not self.pushed:
+            return self.is_open
+        # A sync that only takes commits out leaves the branch with none to add.
+        return self.pushed.ahead > 0 or self.pushed.relation is Relation.REWRITTEN_BY_SYNC
 
 
 def tip_of(state: MemberState) -> str | None:

@@ -66,7 +66,7 @@ def _compare(member: Member, tip: str, known: dict[str, str], seen: LastSeen) ->
     if not work.base or (work.base_is_gone and not refs.commit_of(git, work.base)):
         return work._replace(progress=Progress.OPEN)
 
-    earlier = [*branch_log.former_tips(git, member.base), *seen.once_in(member.base)]
+    earlier = seen.once_in_base(member)
     split = divergence.from_base(member, tip, work.base, earlier)
     work = work._replace(
         start=split.start,

@@ -64,7 +64,7 @@ def compare(record: Record, member: Member, work: OwnWork, theirs: str) -> Pushe
     if right_to_force.covers(record, member, work.tip, theirs):
         return found._replace(relation=Relation.REWRITTEN_BY_SYNC)
 
-    not_base = [work.tip, work.base, *branch_log.former_tips(git, member.base)]
+    not_base = [work.tip, work.base, *last_seen.read(record, member).once_in_base(member)]
     not_base += _merged_bases(record, member, work)
     at_stake = commits.between(git, [theirs], not_base)
     never_here = _ids(commits.between(git, [theirs], [*not_base, *_once_here(member)]))

@@ -145,3 +145,32 @@ class TestAPurgedCommitThatAMergeHasKept:
     def test_next_advises_a_squash(self, world):
         world.poly("push", "f")
         assert world.next_step("f") == "git poly merge f --direct --squash --dry-run"
+
+
+def test_next_pushes_a_sync_that_only_took_a_merge_out(world, member):
+    world.commit(member, {"code": "1"})
+    world.upstream("api", {"key": "1"})
+    world.poly("sync", "f", "--merge")
+    world.poly("push", "f")
+    world.rewind("api")
+    world.poly("sync", "f")
+    assert world.next_step("f") == "git poly push f"
+
+
+def test_next_does_not_pick_what_a_former_base_dropped(world):
+    world.repo("api")
+    world.git(world.teammate("api"), "config", "user.email", "mate@example.invalid")
+    key = world.upstream("api", {"key": "1"}, "parent")
+    member = world.new("f", "--base", "parent") / "api"
+    world.commit(member, {"code": "1"})
+    world.poly("push", "f")
+    world.rewind("api", "parent")
+    world.upstream("api", {"lower": "1"}, "parent")
+    world.poly("sync", "f")
+    review = world.upstream("api", {"review": "1"}, "f")
+    world.land("api", "origin/parent")
+    world.git(world.remote("api"), "branch", "-D", "parent")
+
+    step = world.next_step("f", "--fetch")
+    assert review[:12] in step
+    assert key[:12] not in step
