@@ -107,7 +107,9 @@ def _check_here(ctx: Context, record: Record, step: Step) -> Step:
         message = f"it builds on commits that {refs.short(step.target)} does not have"
         raise RefusedError(message, f"take them out first: {sync_command(record, step)}")
     if step.action is LandingAction.SQUASH and not trees.changes(git, onto, work.tip):
-        raise RefusedError("together, its commits change nothing", "leave out --squash")
+        remove = text.command("rm", record.name, "-r", member.name)
+        hint = f"leave out --squash, or take the member out of the set: {remove}"
+        raise RefusedError("together, its commits change nothing", hint)
 
     step = step._replace(onto=onto)
     if not _destination(step):

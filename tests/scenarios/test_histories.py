@@ -20,6 +20,8 @@ EVENTS = {
     Story.we_rebase_by_hand: 1,
     Story.we_keep_notes: 1,
     Story.we_sync: 2,
+    Story.we_sync_and_undo: 2,
+    Story.we_land: 1,
     Story.we_follow_next: 4,
     Story.base_moves: 4,
     Story.base_is_rewritten: 2,

@@ -158,6 +158,23 @@ class Story:
             else:
                 self.run("git poly sync f --continue")
 
+    def we_sync_and_undo(self):
+        before = self.world.head(self.member)
+        self.we_sync()
+        if self.world.head(self.member) == before:
+            return
+        if self.random.random() < 0.5:
+            self.we_land()
+        assert self.run("git poly undo f") == 0
+        assert self.world.head(self.member) == before
+
+    def we_land(self):
+        squash = self.random.choice(["", "--squash"])
+        before = self.world.head(self.remote, self.base)
+        self.run(f"git poly merge f --direct --yes {squash}")
+        if self.world.head(self.remote, self.base) != before:
+            self.has_landed = True
+
     def we_follow_next(self):
         self.follow_next(most=self.random.randint(1, 4))
 
@@ -263,6 +280,8 @@ class Story:
         pushed = self.words(self.remote, "f") if self.is_pushed() else set()
         base = self.words(self.remote, self.base)
         assert self.work - local - pushed - base == set(), "work was lost"
+        assert self.in_base - base == set(), "the base has lost a change"
+        assert self.purged & base == set(), "a purged change is back in the base"
         for name, content in self.ignored.items():
             assert (self.member / name).read_text() == content
 
@@ -281,3 +300,10 @@ class Story:
         assert (self.work | self.in_base) - words == set(), "a change is missing"
         assert self.purged & words == set(), "a purged change is back"
         assert self.withdrawn & words == set(), "a withdrawn change is back"
+
+        if words == self.words(self.remote, self.base):
+            return  # there is nothing to land
+        landing = self.direct.status("f").next_step
+        assert self.run(landing.replace("--dry-run", "--yes")) == 0
+        self.check()
+        assert self.work - self.words(self.remote, self.base) == set(), "work has not landed"
