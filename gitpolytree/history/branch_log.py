@@ -39,6 +39,11 @@ def forced_away_by_others(member: Member) -> list[str]:
     return _left_behind(moves[pushes[-1] + 1 :] if pushes else moves)
 
 
+def ever_forced_away_by_others(member: Member) -> list[str]:
+    moves = of_pushed_branch(member)
+    return _left_behind([move for move in moves if move.message != reflog.PUSHED])
+
+
 def _is_rebase(move: RefMove) -> bool:
     """One that only moved the branch up has made no commit."""
     return bool(_BY_A_REBASE.match(move.message)) and not move.message.endswith(f"onto {move.new}")

@@ -1,58 +1,24 @@
 """Commits that someone took out elsewhere, and that publishing a branch would bring back.
 
-`own_work.purged` has the plain case, in which the member's base has dropped them.
+`own_work.purged` has the plain case, in which the member's base has dropped them, and
+`parents.py` those of a stack.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from itertools import takewhile
 
 from gitpolytree import text
-from gitpolytree.git import commits, refs
+from gitpolytree.git import commits, refs, trees
 from gitpolytree.git.commits import Commit
-from gitpolytree.history import branch_log, forced_remote, last_seen, merged, new_forms, own_work
+from gitpolytree.history import (
+    branch_log,
+    divergence,
+    last_seen,
+    merged,
+    new_forms,
+)
 from gitpolytree.history.own_work_types import OwnWork
-from gitpolytree.sets import stacks
-from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Member, Record
-
-
-class InParent(NamedTuple):
-    """Commits that a set below has yet to take out of its own branch."""
-
-    parent: Record
-    ref: str  # the branch that has dropped them
-    commits: Sequence[Commit]
-    command: str  # the parent's next step
-
-
-def through_a_parent(
-    ctx: Context, record: Record, member: Member, work: OwnWork
-) -> InParent | None:
-    for parent, below in stacks.members_below(ctx, record, member):
-        found = _in_parent(parent, below)
-        if found and commits.is_ancestor(member.clone_git, found.commits[0].id, work.tip):
-            return found
-    return None
-
-
-def _in_parent(parent: Record, member: Member) -> InParent | None:
-    git = member.clone_git
-    tip = refs.branch_tip(git, member.branch or "")
-    if not tip:
-        return None
-    work = own_work.compare_with_base(parent, member, tip)
-    if purged := own_work.purged(member, work):
-        return InParent(parent, member.base, purged, text.command("sync", parent.name))
-
-    theirs = work.pushed_tip
-    if not theirs or theirs == tip:
-        return None
-    withdrawn = forced_remote.find(member, work, theirs).commits
-    if not withdrawn or merged.holds_all_of(git, withdrawn[-1].id, theirs):
-        return None
-    # Only the user knows whether they were meant to go. This lists them.
-    pull = text.command("pull", parent.name, "-r", member.name, "--dry-run")
-    return InParent(parent, member.tracking_ref or "", withdrawn, pull)
 
 
 def in_the_history(record: Record, member: Member, work: OwnWork) -> list[Commit]:
@@ -71,6 +37,8 @@ def among_own(record: Record, member: Member, work: OwnWork) -> dict[str, list[C
 
     They stay the member's own, but whoever took them off may have had a reason.
     """
+    if not work.commits:
+        return {}
     taken_off = {member.tracking_ref or "": _withdrawn_before_deletion(record, member, work)}
     is_on_a_parent = record.parent and member.base.startswith("refs/heads/")
     if not is_on_a_parent and (earlier := branch_log.former_tips(member.clone_git, member.base)):
@@ -78,9 +46,29 @@ def among_own(record: Record, member: Member, work: OwnWork) -> dict[str, list[C
 
     found = {}
     for ref, old in taken_off.items():
-        if copies := new_forms.plain_copies(old, work.commits):
-            found[ref] = list(copies.values())
+        kept = new_forms.with_a_copy(member.clone_git, work.commits, old)
+        if not kept and old and ref == member.base:
+            kept = _squashed_into(member, work, old)
+        if kept:
+            found[ref] = kept
     return found
+
+
+def _squashed_into(member: Member, work: OwnWork, old: Sequence[Commit]) -> list[Commit]:
+    """The own commits whose content these once brought into the base."""
+    git = member.clone_git
+    newest = max(commit.author_time for commit in old)
+    older = list(takewhile(lambda commit: commit.author_time <= newest, work.commits))
+    if not older or not work.start:
+        return []
+    ours = trees.changes(git, work.start, older[-1].id)
+    theirs = trees.changes_by_commit(git, [commit.id for commit in old if not commit.is_merge])
+    if all(changed.keys().isdisjoint(ours) for changed in theirs):
+        return []
+    for end in divergence.newest_of_each_line(old):
+        if landed := merged.compare(git, work.start, older, end.id).landed_up_to:
+            return older[: [commit.id for commit in older].index(landed) + 1]
+    return []
 
 
 def warnings_about_own(record: Record, member: Member, work: OwnWork) -> list[str]:

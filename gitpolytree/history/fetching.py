@@ -98,6 +98,10 @@ def _wanted_refs(ctx: Context, member: Member) -> list[tuple[str | None, str]]:
         (member.remote, member.default_branch),
         (member.push_remote, member.tracking_ref or ""),
     ]
+    if member.base.startswith("refs/heads/") and not member.pushes_to_url:
+        # In a stack, this shows whether the set below has been rewritten elsewhere.
+        pushed_base = f"refs/remotes/{member.push_remote}/{refs.short(member.base)}"
+        wanted.append((member.push_remote, pushed_base))
     if member.remote:
         default = default_branches.remembered(ctx.store, member.clone, member.remote)
         if default:

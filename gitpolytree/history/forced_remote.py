@@ -22,7 +22,7 @@ class Withdrawn(NamedTuple):
 def find(member: Member, work: OwnWork, theirs: str) -> Withdrawn:
     forced = branch_log.forced_away_by_others(member)
     if not forced:
-        return Withdrawn()
+        return _brought_back_by_undo(member, work, theirs)
     git = member.clone_git
     of_the_base = [work.base, *branch_log.former_tips(git, member.base)]
     withdrawn = commits.between(git, forced, [theirs, *of_the_base])
@@ -35,11 +35,21 @@ def find(member: Member, work: OwnWork, theirs: str) -> Withdrawn:
     only_ours = [commit for commit in ours if commit not in withdrawn]
     copies = _copies(member, rewritten, in_their_place, only_ours)
     if not copies:
-        return Withdrawn(divergence.find(git, work.tip, theirs, forced).dropped)
+        dropped = divergence.find(git, work.tip, theirs, forced).dropped
+        return Withdrawn([commit for commit in dropped if commit in ours])  # and not the base's
 
     withdrawn = [commit for commit in withdrawn if commit in ours or commit in copies]
     last = max(copies.values(), key=ours.index).id
     return Withdrawn(withdrawn, last, _adds_nothing(member, work, withdrawn[-1].id, last))
+
+
+def _brought_back_by_undo(member: Member, work: OwnWork, theirs: str) -> Withdrawn:
+    """We have followed the force-push and pushed since, but may then have gone back."""
+    forced = branch_log.ever_forced_away_by_others(member)
+    if not forced:
+        return Withdrawn()
+    withdrawn = set(commits.between(member.clone_git, forced, [theirs]))
+    return Withdrawn([commit for commit in work.commits if commit in withdrawn])
 
 
 def _copies(

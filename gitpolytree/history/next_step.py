@@ -17,7 +17,9 @@ from gitpolytree.history import (
     choices,
     coming_back,
     own_work,
+    parents,
     planning,
+    pushed_branch,
     stopped_sync,
 )
 from gitpolytree.history.overview import MemberOverview
@@ -163,7 +165,9 @@ class _Advisor:
     def take_in_remote_commits(self) -> str | None:
         for row in self.writable:
             member, pushed, work = row.member, row.pushed, row.work
-            if not pushed or not work.pushed_tip or work.progress is Progress.MERGED:
+            if not pushed or not work.pushed_tip:
+                continue
+            if work.progress is Progress.MERGED and not pushed_branch.goes_on(member, work, pushed):
                 continue
             if pushed.relation is Relation.REWRITTEN_AND_NEWER and row.is_open:
                 return planning.pick_command(member, pushed.incoming)
@@ -191,12 +195,17 @@ class _Advisor:
         for row in self.rows:
             if row.work.base_is_gone:
                 return self.on_set("sync", "-r", row.member.name, "--onto", "BASE")
+        for row in self.writable:
+            if not self.record.parent or row.work.is_up_to_date:
+                continue
+            if below := parents.outdated(self.ctx, self.record, row.member):
+                return below.command
         if any(row.conflicts or (row.has_purged_commits and row.is_open) for row in self.rows):
             return self.on_set("sync")
         for row in self.writable:
             if not self.record.parent or not row.is_unpushed:
                 continue
-            if below := coming_back.through_a_parent(self.ctx, self.record, row.member, row.work):
+            if below := parents.with_dropped_commits(self.ctx, self.record, row.member, row.work):
                 return below.command
         return None
 

@@ -82,9 +82,11 @@ def plan_pull_and_sync(
     """The sync, or the pull that has to come before it. Either's refusals are raised now."""
     sync = plan_sync(record, state, merge=merge, new_base=new_base)
     work = own_work.compare_with_base(record, state.member, sync.before)
-    if not work.pushed_tip or work.progress is Progress.MERGED:
+    if not work.pushed_tip:
         return sync
     pushed = pushed_branch.compare(record, state.member, work, work.pushed_tip)
+    if work.progress is Progress.MERGED and not pushed_branch.goes_on(state.member, work, pushed):
+        return sync
     has_news = pushed.relation is Relation.REMOTE_IS_NEWER and bool(
         pushed.leaving or pushed.withdrawn.commits
     )
@@ -106,7 +108,7 @@ def plan_sync(
     choices.require_none_open(record, member, work)
     move = _no_move(member, tip, work.base, new_base.ref if new_base else member.base)
     if work.is_up_to_date:
-        return move
+        return move._replace(remarks=tuple(coming_back.warnings_about_own(record, member, work)))
     if work.progress is Progress.MERGED and work.commits:
         return move._replace(action=SyncAction.MERGED)
 
@@ -208,10 +210,29 @@ def plan_pull(record: Record, state: MemberState) -> Move:
     move = move._replace(start=split.start)
     has_merged = any(commit.is_merge for commit in split.own)
     if has_merged or _has_commits_of(member, split.own, member.base):
-        remarks = _merged_away(refs.short(ref), split.dropped)
-        return _checked(member, move, SyncAction.MERGE, remarks)
+        return _merge_of_pushed(member, work, move, split.dropped)
+
     remarks = _named(f"left out, as {refs.short(ref)} does not have them now", split.dropped)
+    if work.dropped and not work.stray and work.dropped[-1] in split.own:
+        # The remote's branch is rid of them already, and a rebase would make them our own.
+        move = move._replace(start=work.dropped[-1].id)
+        remarks += _named(f"left out, as {refs.short(member.base)} has dropped them", work.dropped)
     return _checked(member, move, SyncAction.REBASE, remarks)
+
+
+def _merge_of_pushed(member: Member, work: OwnWork, move: Move, dropped: Sequence[Commit]) -> Move:
+    """It takes out what the remote's branch has dropped, which must never be the base's work."""
+    git, name = member.clone_git, refs.short(move.onto_ref)
+    not_of_base = commits.between(git, [work.tip], [work.base]) if dropped else []
+    of_base = [commit for commit in dropped if commit not in not_of_base]
+    if of_base and not merged.holds_all_of(git, of_base[-1].id, move.onto):
+        merge = text.git_command(member.path, "merge", name)
+        raise RefusedError(
+            f"{name} was moved off {refs.short(member.base)}, and a pull would undo that "
+            "branch's work",
+            f"to keep all that both have: {merge}",
+        )
+    return _checked(member, move, SyncAction.MERGE, _merged_away(name, dropped))
 
 
 def _in_place_of_our_copies(

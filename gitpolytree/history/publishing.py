@@ -9,7 +9,7 @@ from gitpolytree.git import commits, layout, push, refs, remote, trees
 from gitpolytree.git.commits import Commit
 from gitpolytree.git.handle import Git
 from gitpolytree.git.trees import TreeEntry
-from gitpolytree.history import coming_back, copied_secrets, own_work
+from gitpolytree.history import coming_back, copied_secrets, own_work, parents
 from gitpolytree.history.overview import MemberOverview
 from gitpolytree.history.own_work_types import OwnWork
 from gitpolytree.sets import inner_repos, placed_files
@@ -52,7 +52,7 @@ def _refuse_dropped(ctx: Context, record: Record, member: Member, work: OwnWork)
     if purged := own_work.purged(member, work):
         sync = text.command("sync", record.name)
         raise refusal(member.base, purged, f"take them out first: {sync}")
-    if below := coming_back.through_a_parent(ctx, record, member, work):
+    if below := parents.with_dropped_commits(ctx, record, member, work):
         hint = f"take them out of '{below.parent.name}' first; begin with: {below.command}"
         raise refusal(below.ref, below.commits, hint)
 

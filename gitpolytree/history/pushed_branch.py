@@ -71,24 +71,34 @@ def compare(record: Record, member: Member, work: OwnWork, theirs: str) -> Pushe
     foreign = (
         never_here | _brought_by_others(member, work, at_stake) | pushed_from_elsewhere(member)
     )
-    ours_now = {commit.identity for commit in only_ours}
+    of_others = [commit for commit in at_stake if commit.id in foreign]
+    copied = _ids(new_forms.with_a_copy(git, of_others, only_ours))
 
     was_rewritten = any(
-        commit.id not in foreign or (commit.id not in never_here and commit.identity in ours_now)
+        commit.id not in foreign or (commit.id not in never_here and commit.id in copied)
         for commit in at_stake
     )
-    incoming = [each for each in at_stake if each.id in foreign and each.identity not in ours_now]
+    incoming = [commit for commit in of_others if commit.id not in copied]
     found = found._replace(incoming=incoming)
     if not was_rewritten:
         return found._replace(relation=Relation.REMOTE_IS_NEWER)
     if any(not commit.is_merge for commit in incoming):
         return found._replace(relation=Relation.REWRITTEN_AND_NEWER)
+    if withdrawn.commits:  # forcing would put them back, which only the user may decide
+        return found._replace(relation=Relation.LACKS_PUSHED_COMMITS)
     # After an undo it is the remote that has the newer forms, with whatever was added to them.
     undone = _ids(commits.between(git, branch_log.taken_back(member), branch_log.lineage(member)))
     is_newer_here = undone.isdisjoint(_ids(at_stake)) and have_new_forms(at_stake, only_ours)
     if is_newer_here or merged.holds_all_of(git, theirs, work.tip):
         return found._replace(relation=Relation.REWRITTEN_BY_HAND)
     return found._replace(relation=Relation.LACKS_PUSHED_COMMITS)
+
+
+def goes_on(member: Member, work: OwnWork, pushed: PushedBranch) -> bool:
+    """For a member that is merged: whether newer work has been pushed, which is not."""
+    if pushed.relation is not Relation.REMOTE_IS_NEWER or not pushed.leaving:
+        return False
+    return not merged.holds_all_of(member.clone_git, work.pushed_tip or "", work.base)
 
 
 def _merged_bases(record: Record, member: Member, work: OwnWork) -> list[str]:

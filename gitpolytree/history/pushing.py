@@ -110,6 +110,9 @@ def _forced(ctx: Context, record: Record, each: Push, theirs: str, *, allowed: b
         return forced
     # As in git, the lease is on what was last fetched. Nobody has seen anything newer yet.
     if allowed and was_known:
+        if returning := pushed.withdrawn.commits:
+            warning = "someone took these off the remote, and this puts them back:"
+            ctx.events.warn(f"{member.name}: {warning}{with_authors(returning)}")
         return forced._replace(leaving=pushed.leaving)
 
     where = f"'{each.destination.branch}' on {each.destination.remote}"

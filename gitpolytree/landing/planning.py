@@ -130,6 +130,9 @@ def _require_pulled(record: Record, member: Member, work: OwnWork) -> None:
         hint = f"take them out here too: {pull}"
         if pushed.relation is Relation.REWRITTEN_ON_BOTH_SIDES:
             hint = choices.after_both_rewrote(record, member, pushed)
+        elif pushed.relation is not Relation.REMOTE_IS_NEWER:  # a pull would leave them in
+            start = pushed.withdrawn.commits[0].id[:12] + "^"
+            hint = f"drop them, in: {text.git_command(member.path, 'rebase', '-i', start)}"
         raise RefusedError(f"someone took these off {where}, and they would land:{listed}", hint)
 
     if pushed.relation is Relation.REWRITTEN_AND_NEWER:

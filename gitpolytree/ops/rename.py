@@ -1,10 +1,13 @@
 """Rename the branch in every member."""
 
+import os
 from typing import NamedTuple
 
 from gitpolytree import files, parallel, text
 from gitpolytree.access.changing import changing_set
 from gitpolytree.errors import RefusedError, on_failure
+from gitpolytree.git import refs
+from gitpolytree.history import own_work, pushed_branch
 from gitpolytree.sets import describe, member_state, names, renaming
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.journal import Renaming
@@ -36,11 +39,14 @@ def run(ctx: Context, request: RenameRequest) -> RenameResult:
             ).require_all()
             due = [member for member in before.writable if old_branches[member.name] != new]
             _require_free(ctx, due, request)
+            parallel.run_all(lambda member: _warn_of_news(ctx, before, member), due, ctx.jobs)
 
         renamed = [member._replace(branch=new) for member in before.writable]
         record = before.with_members(*renamed)._replace(branch=new)
         if not request.dry_run:
             renaming.apply(ctx, Renaming(record, old_branches))
+            if record.discovered:
+                _move_state(ctx, record)
     return RenameResult(record, old_branches)
 
 
@@ -83,6 +89,31 @@ def _require_free(ctx: Context, members: list[Member], request: RenameRequest) -
     if request.fetch:
         fetch_all(ctx, views)
     parallel.run_all(lambda view: names.check_free_in_repo(view, request.new), views, ctx.jobs)
+
+
+def _warn_of_news(ctx: Context, record: Record, member: Member) -> None:
+    """After the rename, no command looks at the old pushed branch any more."""
+    tip = refs.branch_tip(member.clone_git, member.branch or "")
+    work = own_work.compare_with_base(record, member, tip) if tip else None
+    if not work or not work.pushed_tip:
+        return
+    pushed = pushed_branch.compare(record, member, work, work.pushed_tip)
+    where = refs.short(member.tracking_ref or "")
+    news = {
+        f"someone took these off {where}, and the renamed branch keeps": pushed.withdrawn.commits,
+        f"{where} has these commits, and the renamed branch lacks": pushed.incoming,
+    }
+    for what, some in news.items():
+        if some:
+            listed = text.indented([str(commit) for commit in some], 10)
+            ctx.events.warn(f"{member.name}: {what} them:{listed}")
+
+
+def _move_state(ctx: Context, record: Record) -> None:
+    """A discovered set is named after its branch, and its checkpoints are kept by that name."""
+    new_place = ctx.store.paths.discovered(record.branch).state
+    if not os.path.lexists(new_place):
+        os.rename(record.paths.state, new_place)
 
 
 def as_json(result: RenameResult) -> Json:

@@ -8,7 +8,7 @@ from gitpolytree import parallel
 from gitpolytree.access import reading
 from gitpolytree.access.changing import changing_set, require_no_sandboxed_agent
 from gitpolytree.errors import InterruptError, PolyError, UsageError, combine, on_failure
-from gitpolytree.history import aborting, planning, resuming, syncing
+from gitpolytree.history import aborting, parents, planning, resuming, syncing
 from gitpolytree.history.stopped_sync import Move
 from gitpolytree.history.syncing import SyncResult
 from gitpolytree.sets import describe, lookup, member_state, running_agents
@@ -68,7 +68,10 @@ def _start(ctx: Context, record: Record, request: SyncRequest) -> SyncResult:
         # Read after the fetch, during which an agent may well have committed.
         state = planning.ready_state(record, member)
         new_base = new_bases.get(member.name)
-        return planning.plan_pull_and_sync(record, state, merge=request.merge, new_base=new_base)
+        move = planning.plan_pull_and_sync(record, state, merge=request.merge, new_base=new_base)
+        if move.changes_something and not new_base:
+            parents.refuse_outdated(ctx, record, member)
+        return move
 
     named = lookup.members_named(record, request.repos)
     with on_failure("Nothing was changed."):

@@ -102,6 +102,14 @@ class TestAStack:
         world.poly("list", "--fetch")
         assert "origin/f has dropped" in world.poly("push", "g", code=5).stderr
 
+    def test_the_upper_set_is_not_synced_with_an_outdated_lower_one(self, world, stack):
+        world.commit(stack[0], {"more": "1"})
+        world.poly("push", "f")
+        world.rewind("api", "f")
+        assert "git poly sync f" in world.poly("sync", "g", code=5).stderr
+        world.poly("sync", "--all")
+        assert not (stack[1] / "more").exists()
+
     def test_next_lands_the_lower_set_first(self, world, stack):
         world.poly("push", "g")
         assert world.next_step("g") == "git poly merge f --direct --dry-run"
@@ -158,6 +166,7 @@ def test_next_pushes_a_sync_that_only_took_a_merge_out(world, member):
 
 
 def test_next_does_not_pick_what_a_former_base_dropped(world):
+    world.env["GIT_AUTHOR_DATE"] = "@1700000000 +0000"  # so the teammate's commits look alike
     world.repo("api")
     world.git(world.teammate("api"), "config", "user.email", "mate@example.invalid")
     key = world.upstream("api", {"key": "1"}, "parent")
@@ -174,3 +183,79 @@ def test_next_does_not_pick_what_a_former_base_dropped(world):
     step = world.next_step("f", "--fetch")
     assert review[:12] in step
     assert key[:12] not in step
+
+
+def test_a_squash_that_the_base_dropped_does_not_land_again(world, member):
+    world.commit(member, {"key": "1"}, "add the key")
+    world.land("api", "f")
+    world.poly("list", "--fetch")
+    world.rewind("api")
+    assert "add the key" in world.poly("sync", "f").stdout
+    world.poly("merge", "f", "--direct", "-y", code=5)
+
+
+class TestUndoingTheSyncThatFollowedAForcePush:
+    @pytest.fixture(autouse=True)
+    def undone(self, world, member):
+        world.commit(member, {"code": "1"}, "first")
+        world.poly("push", "f")
+        world.upstream("api", {"key": "1"}, "f")
+        world.poly("pull", "f")
+        world.commit(member, {"more": "1"}, "second")
+        world.rewind("api", "f")
+        world.poly("sync", "f")
+        world.poly("push", "f")
+        world.poly("undo", "f")
+
+    def test_next_only_rehearses_the_push(self, world):
+        assert world.next_step("f").endswith("--force-with-lease --dry-run")
+
+    def test_a_forced_push_says_what_it_puts_back(self, world):
+        assert "puts them back" in world.poly("push", "f", "--force-with-lease").stderr
+
+
+class TestThePushedBranchWasMovedToAnotherBase:
+    @pytest.fixture
+    def member(self, world):
+        world.repo("api")
+        world.upstream("api", {"of-dev": "1"}, "dev")
+        member = world.new("f", "--base", "dev") / "api"
+        world.commit(member, {"code": "1"}, "feature")
+        world.poly("push", "f")
+        elsewhere = world.teammate("api", "f")
+        world.git(elsewhere, "rebase", "-q", "--onto", "origin/main", "origin/dev")
+        world.git(elsewhere, "push", "-qf", "origin", "f")
+        return member
+
+    def test_next_pushes_after_a_sync(self, world, member):
+        world.poly("sync", "f")
+        assert world.next_step("f") == "git poly push f"
+
+    def test_a_pull_that_merges_does_not_undo_the_bases_work(self, world, member):
+        world.upstream("api", {"more-of-dev": "1"}, "dev")
+        world.git(member, "pull", "-q", "--no-rebase", "origin", "dev")
+        assert "would undo" in world.poly("pull", "f", code=5).stderr
+
+
+def test_a_pull_does_not_adopt_a_dropped_commit_once_the_reflogs_are_gone(world):
+    api = world.repo("api")
+    world.upstream("api", {"key": "1"})
+    member = world.new("f") / "api"
+    world.commit(member, {"code": "1"})
+    world.poly("push", "f")
+    world.rewind("api")
+    for command in ("sync", "push", "undo"):
+        world.poly(command, "f")
+    world.collect_garbage(api)
+    world.poly("pull", "f")
+    assert not (member / "key").exists()
+
+
+def test_a_merged_member_pulls_the_work_that_went_on_elsewhere(world, member):
+    world.commit(member, {"code": "1"})
+    world.poly("push", "f")
+    world.land("api", "f")
+    world.upstream("api", {"later": "1"}, "f")
+    assert world.next_step("f", "--fetch") == "git poly pull f -r api"
+    world.poly("sync", "f")
+    assert (member / "later").exists()

@@ -160,3 +160,23 @@ def test_on_a_full_disk_a_rename_is_whole_or_undone(world, folder):
     *failures, last = world.run("unshare", "-rm", "sh", "-c", FILLING_DISK).stdout.splitlines()
     assert set(failures) == {"1 *f main branch.f.description *f main branch.f.description"}
     assert last == "0 *g main branch.g.description *g main branch.g.description"
+
+
+def test_it_names_commits_that_only_the_old_pushed_branch_has(world, folder):
+    world.commit(folder / "api", {"code": "1"})
+    world.poly("push", "f")
+    review = world.upstream("api", {"review": "1"}, "f")
+    world.poly("list", "--fetch")
+    assert review[:7] in world.poly("rename", "g", "--set", "f").stderr
+
+
+def test_a_discovered_set_keeps_its_checkpoints(world):
+    for clone in world.pair():
+        world.git(clone, "worktree", "add", "-q", "-b", "h", world.home / "by-hand" / clone.name)
+    member = world.home / "by-hand/api"
+    before = world.commit(member, {"code": "1"})
+    world.upstream("api", {"theirs": "1"})
+    world.poly("sync", "h")
+    world.poly("rename", "k", "--set", "h")
+    world.poly("undo", "k")
+    assert world.head(member) == before

@@ -214,7 +214,8 @@ class Story:
             self.git(self.mate, "push", "-q", "origin", "f")
 
     def mate_picks(self):
-        if not self._last_own_word():
+        word = self._last_own_word()
+        if not word or word in self.words(self.remote, self.base):
             return
         self.git(self.on_base(), "fetch", "-q", self.member, "f")
         self.git(self.mate, "cherry-pick", "-x", "FETCH_HEAD", code=None)
