@@ -10,13 +10,7 @@ from itertools import takewhile
 from gitpolytree import text
 from gitpolytree.git import commits, refs, trees
 from gitpolytree.git.commits import Commit
-from gitpolytree.history import (
-    branch_log,
-    divergence,
-    last_seen,
-    merged,
-    new_forms,
-)
+from gitpolytree.history import branch_log, divergence, last_seen, merged, new_forms
 from gitpolytree.history.own_work_types import OwnWork
 from gitpolytree.sets.model import Member, Record
 
@@ -58,15 +52,20 @@ def _squashed_into(member: Member, work: OwnWork, old: Sequence[Commit]) -> list
     """The own commits whose content these once brought into the base."""
     git = member.clone_git
     newest = max(commit.author_time for commit in old)
-    older = list(takewhile(lambda commit: commit.author_time <= newest, work.commits))
-    if not older or not work.start:
+
+    def may_be_in_them(commit: Commit) -> bool:
+        return len(commit.parents) == 1 and commit.author_time <= newest
+
+    older = list(takewhile(may_be_in_them, work.commits))
+    if not older:
         return []
-    ours = trees.changes(git, work.start, older[-1].id)
+    start = older[0].parents[0]  # the work's own start is later, if the base was merged in
+    ours = trees.changes(git, start, older[-1].id)
     theirs = trees.changes_by_commit(git, [commit.id for commit in old if not commit.is_merge])
     if all(changed.keys().isdisjoint(ours) for changed in theirs):
         return []
     for end in divergence.newest_of_each_line(old):
-        if landed := merged.compare(git, work.start, older, end.id).landed_up_to:
+        if landed := merged.compare(git, start, older, end.id).landed_up_to:
             return older[: [commit.id for commit in older].index(landed) + 1]
     return []
 

@@ -194,6 +194,21 @@ def test_a_squash_that_the_base_dropped_does_not_land_again(world, member):
     world.poly("merge", "f", "--direct", "-y", code=5)
 
 
+def test_our_commits_are_not_taken_for_a_squash_after_a_merge(world):
+    world.repo("api")
+    world.upstream("api", {"key": "1"})
+    member = world.new("f") / "api"
+    world.commit(member, {"code": "1"})
+    world.commit(member, {"code": None})
+    world.upstream("api", {"more": "1"})
+    world.poly("list", "--fetch")
+    world.rewind("api")
+    world.rewind("api")
+    world.upstream("api", {"other": "1"})
+    world.poly("sync", "f", "--merge")
+    assert "someone took" not in world.poly("push", "f").stderr
+
+
 class TestUndoingTheSyncThatFollowedAForcePush:
     @pytest.fixture(autouse=True)
     def undone(self, world, member):
