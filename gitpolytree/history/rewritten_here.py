@@ -69,6 +69,8 @@ def merged_earlier_form(member: Member, work: OwnWork, landed: str | None) -> st
         if in_base.keys().isdisjoint(since) or commits.is_ancestor(git, work.tip, tip):
             continue
         form = _landed_part(member, tip, work)
+        if form and work.dropped and not commits.is_ancestor(git, work.dropped[-1].id, form):
+            continue  # what the base has dropped would pass for a part of our amend
         holders = (work.tip, landed or work.tip, work.start)
         if form and not any(merged.holds_all_of(git, form, each) for each in {*holders}):
             return form

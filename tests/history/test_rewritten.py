@@ -163,6 +163,15 @@ class TestAnAmendAfterTheMerge:
         assert not (member / "theirs").exists()
         assert world.next_step("f") == "git poly prune"
 
+    def test_what_the_base_dropped_is_no_part_of_an_amend(self, world, member):
+        world.commit(member, {"code": "1"}, "add")
+        landed = world.commit(member, {"code": None}, "take back")
+        world.upstream("api", {"key": "1"})
+        world.poly("sync", "f")
+        world.rewind("api")
+        world.git(member, "push", "-q", "origin", f"{landed}:refs/heads/main")
+        assert "reset" not in world.next_step("f", "--fetch")
+
     def test_a_fresh_start_on_an_older_base_is_no_amend(self, world):
         world.repo("api")
         world.upstream("api", {"theirs": "1"})
