@@ -1,13 +1,16 @@
 """Questions about commits and their ancestry."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from gitpolytree import text
 from gitpolytree.git import command
 from gitpolytree.git.handle import Git
 
 _FORMAT = "%x00%m%x00%H%x00%P%x00%an%x00%ae%x00%at%x00%ce%x00%s"
 _FIELD_COUNT = 8
+
+_MOST_NAMED = 10
 
 
 class Commit(NamedTuple):
@@ -63,6 +66,11 @@ def _listed(git: Git, *args: str, stdin: bytes = b"") -> list[tuple[str, Commit]
 
 def range_input(tips: Iterable[str], excluded: Iterable[str]) -> bytes:
     return command.one_per_line([*tips, *(f"^{name}" for name in excluded if name)])
+
+
+def under_a_message(some: Sequence[Commit]) -> str:
+    """A line for each commit, cut short if there are many."""
+    return text.indented([str(commit) for commit in some], _MOST_NAMED)
 
 
 def between(git: Git, tips: Iterable[str], excluded: Iterable[str]) -> list[Commit]:

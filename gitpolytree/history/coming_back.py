@@ -7,7 +7,6 @@
 from collections.abc import Sequence
 from itertools import takewhile
 
-from gitpolytree import text
 from gitpolytree.git import commits, refs, trees
 from gitpolytree.git.commits import Commit
 from gitpolytree.history import branch_log, divergence, last_seen, merged, new_forms
@@ -73,7 +72,7 @@ def _squashed_into(member: Member, work: OwnWork, old: Sequence[Commit]) -> list
 def warnings_about_own(record: Record, member: Member, work: OwnWork) -> list[str]:
     return [
         f"someone took these off {refs.short(ref)}, and they stay here only because they are "
-        f"yours; drop them if they must not come back:{text.indented(list(map(str, kept)), 10)}"
+        f"yours; drop them if they must not come back:{commits.under_a_message(kept)}"
         for ref, kept in among_own(record, member, work).items()
     ]
 

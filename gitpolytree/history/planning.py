@@ -65,7 +65,7 @@ def _named(what: str, some: Sequence[Commit]) -> list[str]:
     """A remark that lists these commits, if there are any."""
     if not some:
         return []
-    return [f"{what}:{text.indented([str(commit) for commit in some], 10)}"]
+    return [f"{what}:{commits.under_a_message(some)}"]
 
 
 def _merged_away(branch: str, dropped: Sequence[Commit]) -> list[str]:

@@ -45,7 +45,7 @@ def check_commits(ctx: Context, record: Record, member: Member, work: OwnWork) -
 
 def _refuse_dropped(ctx: Context, record: Record, member: Member, work: OwnWork) -> None:
     def refusal(ref: str, dropped: Sequence[Commit], hint: str) -> RefusedError:
-        listed = text.indented([str(commit) for commit in dropped], 10)
+        listed = commits.under_a_message(dropped)
         message = f"{refs.short(ref)} has dropped commits that this would push:{listed}"
         return RefusedError(message, hint)
 

@@ -120,7 +120,7 @@ def _check_here(ctx: Context, record: Record, step: Step) -> Step:
 def _refuse_to_bring_back(record: Record, step: Step, onto: str) -> None:
     """No review follows a direct merge, so here a warning would not do."""
     for ref, kept in coming_back.among_own(record, step.member, step.work).items():
-        listed = text.indented([str(commit) for commit in kept], 10)
+        listed = commits.under_a_message(kept)
         drop = text.git_command(step.member.path, "rebase", "-i", onto[:12])
         redate = text.git_command(step.member.path, "rebase", "-r", "--ignore-date", onto[:12])
         raise RefusedError(

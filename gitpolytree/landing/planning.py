@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from gitpolytree import parallel, text
 from gitpolytree.errors import RefusedError
-from gitpolytree.git import refs
+from gitpolytree.git import commits, refs
 from gitpolytree.history import choices, coming_back, own_work, planning, pushed_branch
 from gitpolytree.history.own_work_types import OwnWork, Progress
 from gitpolytree.history.pushed_branch import Relation
@@ -82,7 +82,7 @@ def require_clean_history(record: Record, step: Step, flags: Sequence[str]) -> N
     if step.action not in (LandingAction.FAST_FORWARD, LandingAction.MERGE, LandingAction.REBASE):
         return
     if purged := coming_back.in_the_history(record, step.member, step.work):
-        listed = text.indented([str(commit) for commit in purged], 10)
+        listed = commits.under_a_message(purged)
         same_way = [flag for flag in flags if flag != "--rebase"]
         squash = text.command("merge", record.name, *same_way, "--squash")
         raise RefusedError(
@@ -126,7 +126,7 @@ def _require_pulled(record: Record, member: Member, work: OwnWork) -> None:
     where = refs.short(member.tracking_ref or "")
     pull = text.command("pull", record.name, "-r", member.name)
     if pushed.withdrawn.commits:
-        listed = text.indented([str(commit) for commit in pushed.withdrawn.commits], 10)
+        listed = commits.under_a_message(pushed.withdrawn.commits)
         hint = f"take them out here too: {pull}"
         if pushed.relation is Relation.REWRITTEN_ON_BOTH_SIDES:
             hint = choices.after_both_rewrote(record, member, pushed)
@@ -141,6 +141,6 @@ def _require_pulled(record: Record, member: Member, work: OwnWork) -> None:
         command = pull
     else:
         return
-    listed = text.indented([str(commit) for commit in pushed.incoming or pushed.leaving], 10)
+    listed = commits.under_a_message(pushed.incoming or pushed.leaving)
     message = f"{where} has commits that are not in this branch:{listed}"
     raise RefusedError(message, f"take them in first: {command}")

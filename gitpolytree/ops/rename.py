@@ -6,7 +6,7 @@ from typing import NamedTuple
 from gitpolytree import files, parallel, text
 from gitpolytree.access.changing import changing_set
 from gitpolytree.errors import RefusedError, on_failure
-from gitpolytree.git import refs
+from gitpolytree.git import commits, refs
 from gitpolytree.history import own_work, pushed_branch
 from gitpolytree.sets import describe, member_state, names, renaming
 from gitpolytree.sets.context import Context
@@ -105,7 +105,7 @@ def _warn_of_news(ctx: Context, record: Record, member: Member) -> None:
     }
     for what, some in news.items():
         if some:
-            listed = text.indented([str(commit) for commit in some], 10)
+            listed = commits.under_a_message(some)
             ctx.events.warn(f"{member.name}: {what} them:{listed}")
 
 
