@@ -3,7 +3,8 @@
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Generic, Protocol, TypeVar
 
 from gitpolytree import process, text
@@ -85,6 +86,44 @@ def together(*tasks: Callable[[], object]) -> None:
     run_all(lambda task: task(), tasks, len(tasks))
 
 
+class Background:
+    """Work in members that goes on while the caller does other things."""
+
+    def __init__(self) -> None:
+        self._threads: list[threading.Thread] = []
+        self._failed: dict[str, PolyError] = {}
+        self._bugs: list[Exception] = []
+
+    def start(self, work: Callable[[NamedItem], object], member: NamedItem) -> None:
+        def attempt() -> None:
+            try:
+                self._failed.update(for_each(work, [member], 1).failed)
+            except Exception as bug:
+                self._bugs.append(bug)
+
+        thread = threading.Thread(target=attempt, daemon=True)
+        # Ctrl-C must not come between these two, or `stop` would miss the thread.
+        with _stopping_children_on_signal():
+            thread.start()
+            self._threads.append(thread)
+
+    def wait(self) -> dict[str, PolyError]:
+        """Returns the failures, by member."""
+        with _stopping_children_on_signal() as interrupted:
+            _join(self._threads, interrupted)
+        if self._bugs:
+            raise self._bugs[0]
+        return self._failed
+
+    def stop(self) -> None:
+        """End the child processes, and wait until the work has given up."""
+        if any(thread.is_alive() for thread in self._threads):
+            with process.uninterrupted():
+                process.stop_children()
+                _join(self._threads, process.stopping)
+                process.stopping.clear()
+
+
 def _attempt_all(
     work: Callable[[Item], Value], items: list[Item], jobs: int
 ) -> list[Value | PolyError]:
@@ -118,22 +157,34 @@ def _on_threads(task: Callable[[], None], count: int) -> None:
     After Ctrl-C this still waits for them all, so that none is changing things while the caller
     undoes them.
     """
+    threads = [threading.Thread(target=task, daemon=True) for _ in range(count)]
+    with _stopping_children_on_signal() as interrupted:
+        for thread in threads:
+            thread.start()
+        _join(threads, interrupted)
+
+
+@contextmanager
+def _stopping_children_on_signal() -> Iterator[threading.Event]:
+    """Ctrl-C stops the child processes at once, but is raised only when the block has ended."""
     interrupted = threading.Event()
 
     def interrupt(_: int) -> None:
         interrupted.set()
         process.stop_children()
 
-    threads = [threading.Thread(target=task, daemon=True) for _ in range(count)]
     with process.handling(process.STOP_SIGNALS, interrupt):
-        for thread in threads:
-            thread.start()
-        for thread in threads:
-            thread.join(1)
-            while thread.is_alive():
-                if interrupted.is_set():
-                    process.stop_children(force=True)
-                thread.join(1)
+        yield interrupted
     if interrupted.is_set():
         process.stopping.clear()
         raise KeyboardInterrupt
+
+
+def _join(threads: list[threading.Thread], out_of_patience: threading.Event) -> None:
+    """Once that event is set, a child process that takes over a second to end is killed."""
+    for thread in threads:
+        thread.join(1)
+        while thread.is_alive():
+            if out_of_patience.is_set():
+                process.stop_children(force=True)
+            thread.join(1)

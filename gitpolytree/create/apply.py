@@ -1,21 +1,22 @@
 """Making the planned worktrees: all of them, or none."""
 
-from collections.abc import Callable
-from contextlib import suppress
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 from gitpolytree import parallel, process
-from gitpolytree.config.keys import Sandbox
-from gitpolytree.create.plan import FORK_KEY, MemberStep
-from gitpolytree.errors import InterruptError, PolyError, RefusedError, explain
-from gitpolytree.git import branches, checkout, layout, push_guard, refs, worktrees
+from gitpolytree.create import after_checkout
+from gitpolytree.create.head_start import HeadStart
+from gitpolytree.create.plan import MemberStep
+from gitpolytree.create.planner import Planner
+from gitpolytree.errors import RefusedError, explain
+from gitpolytree.git import checkout, layout, refs, worktrees
 from gitpolytree.git.handle import GitError
-from gitpolytree.provision import install, installers, post_checkout
+from gitpolytree.provision import post_checkout
 from gitpolytree.sets import generated, journal, readonly, undo_creation
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.journal import Creating, PlannedMember
-from gitpolytree.sets.model import Origin, Record
-
-Replan = Callable[[], list[MemberStep]]
+from gitpolytree.sets.model import Record
 
 
 class Creation:
@@ -25,48 +26,53 @@ class Creation:
     """
 
     def __init__(
-        self, ctx: Context, before: Record | None, record: Record, steps: list[MemberStep]
+        self,
+        ctx: Context,
+        before: Record | None,
+        record: Record,
+        steps: list[MemberStep],
+        head_start: HeadStart | None,
     ) -> None:
         self.record = record
         self.steps = steps
         self._ctx = ctx
         self._before = before
+        self._head_start = head_start
         self._first_commits = {step.name: step.commit for step in steps}
         self._workers = min(parallel.cores(), ctx.jobs) // max(len(steps), 1)
+        self._replanning = threading.Lock()
+        self._has_failed = False  # from then on, no more of the user's commands are started
+        self._waiting_for_siblings: list[MemberStep] = []  # their hook may use another member
         # How far each member has got, by name.
         self._begun: set[str] = set()
         self._branch_made: set[str] = set()
         self._filled: set[str] = set()
-        self._owed_hook: set[str] = set()
 
-    def apply(self, fetch_and_replan: Replan | None) -> None:
-        """While `fetch_and_replan` waits for the remotes, the last known bases are checked out."""
-        self.make(fetch_and_replan)
+    def apply(self, planner: Planner) -> None:
+        self.make(planner)
         with process.uninterrupted():
             self._ctx.store.save(self.record)
             journal.end(self._ctx.store, self.record)
         generated.write_workspace(self.record)
 
-    def make(
-        self, fetch_and_replan: Replan | None, last_step: Callable[[Record], None] | None = None
-    ) -> None:
+    def make(self, planner: Planner, last_step: Callable[[Record], None] | None = None) -> None:
         """As `apply`, but the caller saves the record and ends the journal.
 
         If `last_step` fails, all is undone.
         """
-        store = self._ctx.store
         try:
             self._adopt(self.steps)
-            generated.hide_from_enclosing_repo(store, self.record)
+            generated.hide_from_enclosing_repo(self._ctx.store, self.record)
             self._for_each_step(self._register)
-            if fetch_and_replan:
-                self._fill_during(fetch_and_replan)
-            self._for_each_step(self._complete)
+            if planner.fetch_is_due:
+                self._complete_while_fetching(planner)
+            else:
+                self._for_each_step(self._complete)
+            parallel.run_all(
+                self._run_hook_and_begin_setup, self._waiting_for_siblings, self._ctx.jobs
+            )
             if last_step:
                 last_step(self.record)
-            for step in self.steps:
-                if step.name in self._owed_hook:
-                    post_checkout.owe(self.record, step.member, step.commit)
         except BaseException as error:
             with process.uninterrupted():
                 outcome = self._undo()
@@ -85,7 +91,8 @@ class Creation:
         self.steps = [step._replace(member=members[step.name]) for step in steps]
 
         planned = [self._planned(step) for step in self.steps]
-        journal.begin(self._ctx.store, Creating(self.record, self._before, planned))
+        mark = self._head_start.mark if self._head_start else None
+        journal.begin(self._ctx.store, Creating(self.record, self._before, planned, mark))
 
     def _planned(self, step: MemberStep) -> PlannedMember:
         return PlannedMember(
@@ -121,19 +128,47 @@ class Creation:
             self._branch_made.discard(step.name)
             raise
 
-    def _fill_during(self, fetch_and_replan: Replan) -> None:
-        final: list[MemberStep] = []
+    def _complete_while_fetching(self, planner: Planner) -> None:
+        """Each member checks out its last known base, and then waits for its own fetch alone."""
+        fetched = {step.name: threading.Event() for step in self.steps}
+        slots = threading.Semaphore(self._ctx.jobs)  # a member that only waits holds none
 
-        def try_to_fill(step: MemberStep) -> None:
-            with suppress(GitError):  # the fetched commit may not have the fault
+        def fetch() -> None:
+            try:
+                with self._noting_failure():
+                    planner.fetch(lambda name: fetched[name].set())
+            finally:
+                for event in fetched.values():
+                    event.set()
+
+        def complete(step: MemberStep) -> None:
+            with slots, suppress(GitError):  # the fetched commit may not have the fault
                 self._fill(step)
+            fetched[step.name].wait()
+            if planner.is_up_to_date(step.name):
+                with slots:
+                    with self._noting_failure():
+                        step = self._replanned(step, planner)
+                    self._complete(step)
 
-        parallel.together(
-            lambda: final.extend(fetch_and_replan()),
-            lambda: self._for_each_step(try_to_fill),
-        )
-        if [_comparable(step) for step in final] != [_comparable(step) for step in self.steps]:
-            self._adopt(final)
+        threads = 1 if self._ctx.asked_jobs == 1 else len(self.steps)
+        parallel.together(fetch, lambda: parallel.run_all(complete, self.steps, threads))
+
+    def _replanned(self, step: MemberStep, planner: Planner) -> MemberStep:
+        final = planner.replan(step.name)
+        if _comparable(final) == _comparable(step):
+            return step
+        with self._replanning:
+            self._adopt([final if each.name == step.name else each for each in self.steps])
+            return next(each for each in self.steps if each.name == step.name)
+
+    @contextmanager
+    def _noting_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException:
+            self._has_failed = True
+            raise
 
     def _fill(self, step: MemberStep) -> None:
         with self._ctx.events.step(step.name, "checking out"):
@@ -142,16 +177,28 @@ class Creation:
 
     def _complete(self, step: MemberStep) -> None:
         member = step.member
-        if step.upgrade_from and member.branch:
-            readonly.unprotect(member.path)
-            checkout.switch(member.git, member.branch)
-        else:
-            self._check_out(step)
-        if member.branch:
-            self._configure_branch(step, member.branch)
-        self._run_post_checkout(step)
-        if member.reference:
-            readonly.protect(member.path)
+        if self._has_failed:
+            return
+        with self._noting_failure():
+            if step.upgrade_from and member.branch:
+                readonly.unprotect(member.path)
+                checkout.switch(member.git, member.branch)
+            else:
+                self._check_out(step)
+            if member.branch:
+                after_checkout.configure_branch(self._ctx, step, member.branch)
+            if post_checkout.needs_the_set(self.record, member, self._ctx.config_of(member)):
+                self._waiting_for_siblings.append(step)
+            else:
+                self._run_hook_and_begin_setup(step)
+
+    def _run_hook_and_begin_setup(self, step: MemberStep) -> None:
+        after_checkout.run_post_checkout(self._ctx, self.record, step)
+        if step.member.reference:
+            readonly.protect(step.member.path)
+        # A reference that becomes writable is not deleted by an undo, so it must not be set up yet.
+        elif self._head_start and not step.upgrade_from and not self._has_failed:
+            self._head_start.begin(self.record, step.member)
 
     def _check_out(self, step: MemberStep) -> None:
         """Go from whatever was checked out during the fetch to the final commit."""
@@ -165,51 +212,15 @@ class Creation:
         if first != step.commit:
             refs.move(git, "HEAD", step.commit, old=first, why=f"reset: moving to {step.source}")
 
-    def _configure_branch(self, step: MemberStep, branch: str) -> None:
-        member = step.member
-        if push_guard.is_placeholder(branch):
-            push_guard.update(member.clone_git, branch)
-        if member.origin is Origin.FORK:
-            branches.set_config(member.clone_git, branch, FORK_KEY, member.push_remote or "")
-        elif member.origin is Origin.BRANCH:
-            for remote in self._ctx.config_of(member).remotes:
-                if step.source == f"refs/remotes/{remote}/{branch}":
-                    branches.set_upstream(member.clone_git, branch, remote)
-
-    def _run_post_checkout(self, step: MemberStep) -> None:
-        member = step.member
-        # Such hooks often install, which would run someone else's code outside the sandbox.
-        wants_sandbox = self.record.sandbox not in (None, Sandbox.NONE)
-        if member.origin is Origin.FORK or (member.origin is Origin.BRANCH and wants_sandbox):
-            return
-        # Any other base may hold what a sandbox wrote, as that of a stacked set does.
-        if wants_sandbox and member.base != member.default_branch:
-            self._ctx.events.note(
-                f"{step.name}: no post-checkout hook is run, because it would run "
-                f"{refs.short(member.base)}'s code outside the sandbox"
-            )
-            return
-
-        config, events = self._ctx.config_of(member), self._ctx.events
-        try:
-            post_checkout.run(self.record, member, config, events, step.commit)
-        except InterruptError:
-            raise
-        except PolyError:
-            if member.reference or not install.planned(config, installers.projects(member.path)):
-                raise
-            events.note(
-                f"{step.name}: the post-checkout hook failed; it runs again after the install"
-            )
-            self._owed_hook.add(step.name)
-
     def _undo(self) -> str:
         """Returns the outcome, in a sentence."""
 
         def undo(step: MemberStep) -> None:
             planned = self._planned(step)._replace(new_branch=step.name in self._branch_made)
-            undo_creation.undo_member(self.record, step.member, planned)
+            undo_creation.undo_member(self._ctx, self.record, step.member, planned)
 
+        if self._head_start:
+            self._head_start.abandon()
         begun = [step for step in self.steps if step.name in self._begun]
         problems = list(parallel.for_each(undo, begun, 1).failed.values())
         # What was refused is final. What merely failed stays in the journal, for a later try.

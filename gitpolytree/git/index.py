@@ -46,6 +46,11 @@ def tracked_paths(git: Git) -> list[str]:
     return command.read(git, "ls-files", "-z").fields
 
 
+def symlinks(git: Git) -> list[str]:
+    entries = command.read(git, "ls-files", "-z", "--stage").fields
+    return [entry.partition("\t")[2] for entry in entries if entry.startswith(trees.LINK_MODE)]
+
+
 def is_tracked(git: Git, path: str) -> bool:
     return bool(command.read(git, "--literal-pathspecs", "ls-files", "-z", "--", path).out)
 

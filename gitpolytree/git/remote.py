@@ -118,22 +118,29 @@ def run_calls(
     reached: Callable[[Answer], bool] = lambda answer: answer.result.code == 0,
     *,
     hint: str = "",
+    on_reached: Callable[[Answer], object] = lambda answer: None,
 ) -> list[Answer]:
     """Make all calls at once, without prompts.
 
     A server may limit connections, so failures are tried again a few at a time. What still
     fails may need a password, and runs in turn on the terminal. `hint` is for a user who does
-    not want to wait for a slow remote.
+    not want to wait for a slow remote. `on_reached` is given each good answer as it comes.
     """
+
+    def run(call: Call, *, prompts: bool = False) -> Answer:
+        answer = run_one(call, events, prompts=prompts)
+        if reached(answer):
+            on_reached(answer)
+        return answer
 
     def failed() -> list[int]:
         return [number for number, answer in enumerate(answers) if not reached(answer)]
 
     def run_again(number: int) -> None:
-        answers[number] = run_one(calls[number], events)
+        answers[number] = run(calls[number])
 
     def run_first(call: Call) -> Answer:
-        answer = run_one(call, events)
+        answer = run(call)
         waiting.remove(call)
         return answer
 
@@ -153,7 +160,7 @@ def run_calls(
 
     if events.interactive:
         for number in failed():
-            answers[number] = run_one(calls[number], events, prompts=True)
+            answers[number] = run(calls[number], prompts=True)
             if not reached(answers[number]):
                 break
     return answers
@@ -165,9 +172,15 @@ def unreachable(answer: Answer, hint: str) -> UnreachableError:
     return UnreachableError(message, hint).about(answer.call.name)
 
 
-def require(calls: Sequence[Call], jobs: int, events: Events, hint: str) -> list[Answer]:
+def require(
+    calls: Sequence[Call],
+    jobs: int,
+    events: Events,
+    hint: str,
+    on_reached: Callable[[Answer], object] = lambda answer: None,
+) -> list[Answer]:
     """As `run_calls`, but every call has to succeed."""
-    answers = run_calls(calls, jobs, events, hint=hint)
+    answers = run_calls(calls, jobs, events, hint=hint, on_reached=on_reached)
     failures = [unreachable(answer, hint) for answer in answers if answer.result.code]
     if failures:
         raise combine(failures)

@@ -8,10 +8,10 @@ from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Member, Record
 
 
-def needs_the_user(ctx: Context, record: Record, member: Member) -> bool:
-    """Whether an agent may have written what the member would install. If so, this says it."""
+def reason_to_leave_to_the_user(ctx: Context, record: Record, member: Member) -> str | None:
+    """There is one if an agent may have written what the member would install."""
     if not ctx.events.is_agent:
-        return False
+        return None
 
     # An install can run any of the repo's files, such as a script that package.json names.
     runs_code = _has_commands_due(ctx, record, member) or _may_be_built(ctx, record, member)
@@ -19,12 +19,12 @@ def needs_the_user(ctx: Context, record: Record, member: Member) -> bool:
     committed = branch_changes.among(member.git, _users_base(ctx, member), globs)
     paths = committed.paths if committed else ["files that git could not compare"]
     paths = paths or branch_changes.uncommitted_among(member.git, globs)
-    if paths:
-        ctx.warn_once(
-            f"{member.name}: not set up, because it changes {text.listing(paths, 3)}; "
-            f"the user can read that, and then run: {text.command('link', record.name)}"
-        )
-    return bool(paths)
+    if not paths:
+        return None
+    return (
+        f"not set up, because it changes {text.listing(paths, 3)}; "
+        f"the user can read that, and then run: {text.command('link', record.name)}"
+    )
 
 
 def _has_commands_due(ctx: Context, record: Record, member: Member) -> bool:

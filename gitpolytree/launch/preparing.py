@@ -1,6 +1,5 @@
 """Making members ready to run, and running their hooks, with the user's consent where needed."""
 
-import threading
 from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
@@ -9,6 +8,7 @@ from gitpolytree import parallel, text
 from gitpolytree.config.keys import Sandbox
 from gitpolytree.errors import PolyError, combine
 from gitpolytree.launch import rewiring, sandbox_choice
+from gitpolytree.launch.installing import Installs
 from gitpolytree.launch.runners import may_run, runner_for
 from gitpolytree.launch.sandbox_session import SandboxSession
 from gitpolytree.provision import install, installers
@@ -32,21 +32,39 @@ class SetupOutcome(NamedTuple):
 
 
 def provision(
-    ctx: Context, record: Record, *, trust: bool, sandbox: Sandbox | None = None
+    ctx: Context,
+    record: Record,
+    *,
+    trust: bool,
+    sandbox: Sandbox | None = None,
+    installs: Installs | None = None,
 ) -> SetupOutcome:
-    """Do whatever is due in each writable member. The caller holds the set's lock."""
+    """Do whatever is due in each writable member. The caller holds the set's lock.
+
+    `installs` has the members whose setup has begun already.
+    """
+    installs = installs or Installs(ctx)
+    begun = installs.begun
     healthy = [member for member in record.writable if member.health() is Health.OK]
     ctx.configs_of(healthy)  # read them all at once, rather than in turn below
     consent = ctx.trust(granted=trust)
-    members = [member for member in healthy if may_run(ctx, record, member, consent)]
+    members = [
+        member
+        for member in healthy
+        if member.name in begun or may_run(ctx, record, member, consent)
+    ]
 
     kind = sandbox_choice.kind_for(ctx, record, sandbox)
     with SandboxSession(ctx, record, kind) as session:
         setups = [
-            MemberSetup(runner_for(ctx, record, member, session), ctx.config_of(member))
+            begun.get(member.name)
+            or MemberSetup(runner_for(ctx, record, member, session), ctx.config_of(member))
             for member in members
         ]
-        failures = _set_up(ctx, record, setups, is_sandboxed=kind is not Sandbox.NONE)
+        try:
+            failures = _set_up(ctx, record, setups, installs)
+        finally:
+            installs.stop()
 
     return SetupOutcome(
         done={setup.name: setup.done for setup in setups},
@@ -56,10 +74,10 @@ def provision(
 
 
 def _set_up(
-    ctx: Context, record: Record, setups: list[MemberSetup], *, is_sandboxed: bool
+    ctx: Context, record: Record, setups: list[MemberSetup], installs: Installs
 ) -> list[PolyError]:
     """Returns the failures. A member that has failed is left out of the later steps."""
-    prepared, failed = _prepare_and_install(ctx, setups, is_sandboxed=is_sandboxed)
+    prepared, failed = installs.finish(setups)
     installed = [setup for setup in prepared if setup.name not in failed]
     if any(setup.has_commands() for setup in prepared):
         _forget_listings(prepared)
@@ -79,48 +97,6 @@ def _set_up(
 def _forget_listings(setups: list[MemberSetup]) -> None:
     for setup in setups:
         setup.listed = None
-
-
-def _prepare_and_install(
-    ctx: Context, setups: list[MemberSetup], *, is_sandboxed: bool
-) -> tuple[list[MemberSetup], dict[str, PolyError]]:
-    """Each install starts as soon as the files that it may use are there.
-
-    Returns the members whose files were prepared, and the failures of both steps.
-    """
-    files_ended = {setup.name: threading.Event() for setup in setups}
-    prepared: set[str] = set()
-    failed: dict[str, PolyError] = {}
-
-    def prepare(setup: MemberSetup) -> None:
-        try:
-            setup.prepare_files()
-            prepared.add(setup.name)
-        finally:
-            files_ended[setup.name].set()
-
-    def install_when_ready(setup: MemberSetup) -> None:
-        files_ended[setup.name].wait()
-        if setup.name not in prepared:
-            return
-        for sibling, ended in files_ended.items():
-            # A sandbox holds every member, so none is written to once it has started.
-            if not ended.is_set() and (is_sandboxed or setup.install_reaches(sibling)):
-                ended.wait()
-        setup.install()
-
-    def prepare_all() -> None:
-        failed.update(parallel.for_each(prepare, setups, ctx.jobs).failed)
-
-    def install_all() -> None:
-        failed.update(parallel.for_each(install_when_ready, setups, ctx.command_jobs).failed)
-
-    if ctx.asked_jobs == 1 or len(setups) == 1:
-        prepare_all()
-        install_all()
-    else:
-        parallel.together(prepare_all, install_all)
-    return [setup for setup in setups if setup.name in prepared], failed
 
 
 def preview(ctx: Context, record: Record, commits: dict[str, str]) -> dict[str, list[str]]:

@@ -25,26 +25,29 @@ def runner_for(ctx: Context, record: Record, member: Member, session: SandboxSes
 
 def may_run(ctx: Context, record: Record, member: Member, consent: Trust) -> bool:
     """Whether secrets may go into this member, and its installs and hooks may run."""
+    reason = reason_not_to_run(ctx, record, member, consent)
+    if reason:
+        ctx.warn_once(f"{member.name}: {reason}")
+    return not reason
+
+
+def reason_not_to_run(ctx: Context, record: Record, member: Member, consent: Trust) -> str | None:
     how_to_agree = f"after reading it: {text.command('link', record.name, '--trust')}"
     if consent.is_stranger(member):
-        withheld = "no secrets, install or hooks for code from a fork"
-        ctx.warn_once(f"{member.name}: {withheld}; {how_to_agree}")
-        return False
-    if agent_requests.needs_the_user(ctx, record, member):
-        return False
+        return f"no secrets, install or hooks for code from a fork; {how_to_agree}"
+    if reason := agent_requests.reason_to_leave_to_the_user(ctx, record, member):
+        return reason
     if member.origin is Origin.OWN:
-        return True
+        return None
     if member.origin is Origin.BRANCH and ctx.config_of(member).flag("trust"):
-        return True
+        return None
 
     changed = branch_changes.among(member.git, member.base_commit, installers.DECIDING_FILES)
     if changed and not changed.paths:
-        return True
+        return None
     paths = changed.paths if changed else ["files that git could not compare"]
     content = changed.fingerprint if changed else member.first_commit
     question = f"{member.name}: this branch changes what would be installed or copied. Set it up?"
     if consent.allows(member, ["install", content], question, paths):
-        return True
-    reason = f"its branch changes {text.listing(paths, 3)}"
-    ctx.warn_once(f"{member.name}: not set up, because {reason}; {how_to_agree}")
-    return False
+        return None
+    return f"not set up, because its branch changes {text.listing(paths, 3)}; {how_to_agree}"

@@ -105,14 +105,3 @@ def _siblings_named(member: Member) -> list[str]:
     for manifest in sorted(_FILES_WITH_PATHS):
         names += _SIBLING_PATH.findall(files.read_plain_file(os.path.join(member.path, manifest)))
     return list(dict.fromkeys(names))
-
-
-def mentions_sibling(member: Member, projects: Sequence[Project], sibling: str) -> bool:
-    """Whether a manifest or a lockfile has a way to that member's folder."""
-    for project in projects:
-        lockfiles = [installer.lockfile for installer in project.installers]
-        for name in (*_FILES_WITH_PATHS, *lockfiles):
-            content = files.read_plain_file(os.path.join(member.path, project.path(name)))
-            if f"../{sibling}" in content or "POLY_SET_DIR" in content:
-                return True
-    return False

@@ -206,6 +206,12 @@ def _package_field(folder: str, name: str, read: ReadFile) -> object:
         return None
 
 
+def npm_scripts(folder: str) -> dict[str, str]:
+    """The scripts in the package.json of a folder that is checked out."""
+    scripts = _package_field("", "scripts", _reader(folder))
+    return {name: str(code) for name, code in scripts.items()} if isinstance(scripts, dict) else {}
+
+
 def _package_manager(folder: str, read: ReadFile) -> str:
     """The tool that package.json names, if it names one."""
     return str(_package_field(folder, "packageManager", read)).partition("@")[0].lower()

@@ -16,6 +16,7 @@ from gitpolytree.provision import (
     install,
     installers,
     post_checkout,
+    reach,
 )
 from gitpolytree.provision.commands import Runner
 from gitpolytree.provision.installers import Project
@@ -62,11 +63,21 @@ class MemberSetup:
         """Whether it has an install or a hook, which may write new files in any member."""
         return bool(install.planned(self._config, self._projects) or self._config.all("postCreate"))
 
-    def install_reaches(self, sibling: str) -> bool:
-        """Whether the install may need that member's submodules or ignored files."""
-        if install.own_command(self._config):
-            return True
-        return advice.mentions_sibling(self._member, self._projects, sibling)
+    def install_needs_the_set(self) -> bool:
+        """Whether the install may use another member's files, or call `git poly`."""
+        if self._steps().post_checkout:
+            return True  # that hook has failed once, perhaps for want of a sibling
+        last = setup_state.read_installed(self._paths)
+        if not install.due(self._member, last, self._config, self._projects):
+            return False
+        command = install.own_command(self._config)
+        manifests = sorted({*self._project_files, *(self.listed or ())})
+        return reach.install_needs_the_set(
+            self._record, self._member, command, self._projects, manifests
+        )
+
+    def failed_for_want_of_the_set(self, failure: PolyError) -> bool:
+        return reach.is_about_the_set(self._record, self._member, failure.message)
 
     def install(self) -> None:
         with self._recording_failure():

@@ -5,17 +5,35 @@ import os
 from gitpolytree.config.settings import Config, expand_path
 from gitpolytree.events import Events
 from gitpolytree.git import checkout, layout
+from gitpolytree.provision import reach
 from gitpolytree.provision.commands import clean_environment
 from gitpolytree.sets import setup_state
 from gitpolytree.sets.model import Member, Record
 
 
-def run(record: Record, member: Member, config: Config, events: Events, commit: str) -> None:
+def _hook_file(member: Member, config: Config) -> str:
     usual_folder = os.path.join(layout.common_dir(member.clone), "hooks")
     folder = expand_path(config.git.get("core.hookspath", usual_folder), member.clone)
-    has_hooks_in_config = any(key.startswith("hook.") for key in config.git)
-    if has_hooks_in_config or os.access(os.path.join(folder, "post-checkout"), os.X_OK):
+    return os.path.join(folder, "post-checkout")
+
+
+def _has_hooks_in_config(config: Config) -> bool:
+    return any(key.startswith("hook.") for key in config.git)
+
+
+def needs_the_set(record: Record, member: Member, config: Config) -> bool:
+    """Whether the hook may use another member's files."""
+    if _has_hooks_in_config(config):
+        return True
+    hook = _hook_file(member, config)
+    return os.access(hook, os.X_OK) and reach.script_needs_the_set(record, member, hook)
+
+
+def run(record: Record, member: Member, config: Config, events: Events, commit: str) -> None:
+    hook = _hook_file(member, config)
+    if _has_hooks_in_config(config) or os.access(hook, os.X_OK):
         with events.step(member.name, "post-checkout hook"):
+            folder = os.path.dirname(hook)
             checkout.run_post_checkout(member.git, folder, commit, clean_environment(record))
 
 

@@ -29,6 +29,7 @@ class Creating(NamedTuple):
     record: Record  # as it is to be
     before: Record | None
     planned: list[PlannedMember]
+    mark: str | None = None  # that of the installs which may have begun; see marked_processes.py
 
 
 class Renaming(NamedTuple):
@@ -80,7 +81,7 @@ def _dump(journal: Journal) -> tuple[str, Json]:
                 [each.name, each.commits, each.new_branch, each.reference_commit]
                 for each in journal.planned
             ]
-            return "create", {"before": before, "making": rows}
+            return "create", {"before": before, "making": rows, "mark": journal.mark}
         case Taking():
             return "take", {}
         case Renaming():
@@ -114,7 +115,7 @@ def _load(store: Store, fields: Fields) -> Journal:
             has_before = details.optional("before", dict) is not None
             before = store.parse_record(details.child("before")) if has_before else None
             planned = [_load_planned(row) for row in details.list_of("making", list)]
-            return Creating(record, before, planned)
+            return Creating(record, before, planned, details.optional("mark", str))
         case "take":
             return Taking(record)
         case "rename":

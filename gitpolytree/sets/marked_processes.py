@@ -1,7 +1,7 @@
-"""Finding and ending all that a server has started, however its parents have fared.
+"""Finding and ending all that a server or an install has started, however its parents have fared.
 
 A process id is of no use for that: ids are used again, and children leave their process group.
-So each server has a random mark in its environment, which its children inherit.
+So each has a random mark in its environment, which its children inherit.
 """
 
 import os

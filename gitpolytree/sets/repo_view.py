@@ -1,9 +1,10 @@
 """What one repo knows about a base and some branch names, before and after a fetch."""
 
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from gitpolytree import files, parallel, text
+from gitpolytree import files, text
 from gitpolytree.config.repos import Repo
 from gitpolytree.errors import NotFoundError, RefusedError, UsageError
 from gitpolytree.git import head, refs, remote
@@ -231,19 +232,37 @@ def _in_any_case(name: str) -> str:
     return "".join(pieces)
 
 
-def fetch_all(ctx: Context, views: Sequence[RepoView]) -> None:
-    """Bring the views up to date. It takes one round trip, unless a default branch has changed."""
-    while True:
-        calls: list[Call] = []
-        callers: list[RepoView] = []
-        for view in views:
-            for call in view.next_calls():
-                calls.append(call)
-                callers.append(view)
-        if not calls:
-            return
+def fetch_all(
+    ctx: Context, views: Sequence[RepoView], on_current: Callable[[str], object] = lambda name: None
+) -> None:
+    """Bring the views up to date. It takes one round trip, unless a default branch has changed.
 
-        answers = remote.require(calls, ctx.network_jobs, ctx.events, _OFFLINE_HINT)
-        for view, answer in zip(callers, answers, strict=True):
+    `on_current` is given each repo's name as soon as that repo is up to date.
+    """
+    by_name = {view.name: view for view in views}
+    due: list[Call] = []
+    unanswered: dict[str, int] = {}
+    lock = threading.Lock()
+
+    def ask_more(view: RepoView) -> None:
+        calls = view.next_calls()
+        unanswered[view.name] = len(calls)
+        due.extend(calls)
+        if not calls:
+            on_current(view.name)
+
+    def take_in(answer: Answer) -> None:
+        view = by_name[answer.call.name]
+        with lock:
             view.learn(answer)
-        parallel.run_all(RepoView.read_refs, dict.fromkeys(callers), ctx.network_jobs)
+            unanswered[view.name] -= 1
+            if unanswered[view.name]:
+                return
+        view.read_refs()
+        ask_more(view)
+
+    for view in views:
+        ask_more(view)
+    while calls := due.copy():
+        due.clear()
+        remote.require(calls, ctx.network_jobs, ctx.events, _OFFLINE_HINT, take_in)

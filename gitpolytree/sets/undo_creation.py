@@ -7,15 +7,23 @@ from contextlib import suppress
 from gitpolytree import files, text
 from gitpolytree.errors import RefusedError
 from gitpolytree.git import branches, checkout, head, layout, push_guard, refs, status, worktrees
-from gitpolytree.sets import generated, readonly
+from gitpolytree.sets import generated, marked_processes, readonly
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.journal import Creating, PlannedMember
 from gitpolytree.sets.model import Health, Member, Record
 from gitpolytree.sets.store import Store
 from gitpolytree.sets.trash import recovery as trash_recovery
+from gitpolytree.sets.trash import take_out
+
+_PATIENCE_SECONDS = 1
 
 
-def undo_member(record: Record, member: Member, planned: PlannedMember) -> None:
+def end_installs(mark: str) -> None:
+    """An install runs in a session of its own, so it outlives a crash and would go on writing."""
+    marked_processes.end([mark], _PATIENCE_SECONDS)
+
+
+def undo_member(ctx: Context, record: Record, member: Member, planned: PlannedMember) -> None:
     """Take back what was made for one member, and nothing that anyone else has added."""
     if planned.reference_commit:
         if head.current_branch(member.path):
@@ -25,6 +33,7 @@ def undo_member(record: Record, member: Member, planned: PlannedMember) -> None:
         files.remove_tree(member.path)
         worktrees.unregister(member.clone_git, member.path)
         files.remove_tree(record.paths.member(member.name).state)
+        take_out.drop_excludes(ctx, member)
     if planned.new_branch and member.branch:
         _delete_branch(member, member.branch, planned.commits)
     push_guard.update(member.clone_git)
@@ -42,6 +51,7 @@ def forget_set(store: Store, record: Record) -> None:
     """Remove what is left of a set that ends up with no members."""
     files.discard(record.paths.record)
     files.remove_tree(record.paths.state)
+    files.remove_tree(record.paths.generated)
     with suppress(OSError):  # someone may have put a file of their own there
         os.rmdir(record.paths.folder)
     generated.unhide(store, record)
@@ -52,6 +62,8 @@ def recover(ctx: Context, journal: Creating) -> str:
     record, before = journal.record, journal.before
     if record != before and ctx.store.load(record.key) == record:
         return "finished an interrupted creation"
+    if journal.mark:
+        end_installs(journal.mark)
     # An earlier recovery may itself have been cut short, on its way to the trash.
     trash_recovery.put_back_unfinished(ctx, record.key)
 
@@ -69,7 +81,7 @@ def recover(ctx: Context, journal: Creating) -> str:
     for member in undone:
         if layout.git_dir(member.clone):
             with suppress(RefusedError):
-                undo_member(record, member, plans[member.name])
+                undo_member(ctx, record, member, plans[member.name])
 
     if is_whole_set:
         forget_set(ctx.store, record)

@@ -46,10 +46,6 @@ def get(url):
         return answer.read().decode()
 
 
-def is_running(world, pid):
-    return world.run("ps", "-o", "stat=", "-p", pid, code=None).stdout.strip()[:1] not in ("", "Z")
-
-
 def noted_pid(member):
     path = member / "pid.log"
     return int(until(lambda: path.exists() and path.read_text()))
@@ -88,8 +84,8 @@ def test_every_child_ends(world, served, how):
             world.poly("stop", "f")
         else:
             dev.kill()
-            until(lambda: not is_running(world, daemon))
-    assert not is_running(world, daemon)
+            until(lambda: not world.is_running(daemon))
+    assert not world.is_running(daemon)
 
 
 def test_stop_ends_the_servers_when_their_keeper_was_killed(world, served):
@@ -97,7 +93,7 @@ def test_stop_ends_the_servers_when_their_keeper_was_killed(world, served):
     world.poly("dev", "f", "-r", "api", "--detach")
     os.kill(int((served / "api/keeper.log").read_text()), signal.SIGKILL)
     world.poly("stop", "f")
-    assert not is_running(world, noted_pid(served / "api"))
+    assert not world.is_running(noted_pid(served / "api"))
 
 
 @linux_only
@@ -106,7 +102,7 @@ def test_a_daemon_that_has_cleared_its_environment_ends_too(world, served):
     world.poly("dev", "f", "-r", "api", "--detach")
     daemon = noted_pid(served / "api")
     world.poly("stop", "f")
-    assert not is_running(world, daemon)
+    assert not world.is_running(daemon)
 
 
 def test_a_detached_server_has_a_log_and_shows_in_status(world, served):
@@ -150,7 +146,7 @@ def test_rm_names_a_running_server_and_force_ends_it(world, served):
     server = noted_pid(served / "api")
     assert "`git poly stop f` ends it" in world.poly("rm", "f", "-y", code=5).stderr
     assert "stopped the server of" in world.poly("rm", "f", "-yf").stderr
-    until(lambda: not is_running(world, server))
+    until(lambda: not world.is_running(server))
 
 
 def test_a_server_that_fails_is_named_and_the_others_go_on(world, served):

@@ -40,10 +40,6 @@ def test_a_failed_pre_remove_stops_the_removal_unless_forced(world):
     world.poly("rm", "f", "-yf")
 
 
-def is_running(world, pid):
-    return world.run("ps", "-o", "stat=", "-p", pid, code=None).stdout.strip()[:1] not in ("", "Z")
-
-
 def test_a_hook_that_reads_hangs_or_leaves_a_daemon(world):
     world.pair()
     world.config("poly.repo.web.hookTimeout", "1")
@@ -53,10 +49,10 @@ def test_a_hook_that_reads_hangs_or_leaves_a_daemon(world):
         "web: postCreate timed out after 1 s"
         in world.poly("new", "f", "--no-launch", code=1).stderr
     )
-    until(lambda: not is_running(world, int((world.root / "f/web/hung.log").read_text())))
+    until(lambda: not world.is_running(int((world.root / "f/web/hung.log").read_text())))
     for name in ("api", "web"):
         daemon = int((world.root / "f" / name / "pid.log").read_text())
-        assert is_running(world, daemon)
+        assert world.is_running(daemon)
         os.kill(daemon, signal.SIGTERM)
 
 

@@ -256,6 +256,10 @@ class World:
         code += "from gitpolytree.removal.sweeper import sweep; "
         self.run(sys.executable, "-c", f"{code}sweep(Store(sys.argv[1]), {days})", self.root)
 
+    def is_running(self, pid):
+        state = self.run("ps", "-o", "stat=", "-p", pid, code=None).stdout.strip()
+        return state[:1] not in ("", "Z")
+
     def assert_nothing_made(self, *repos):
         assert [path.name for path in self.root.glob("[!.]*")] == []
         assert self.json("list")["sets"] == []

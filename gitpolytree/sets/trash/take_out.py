@@ -132,7 +132,7 @@ def finish(ctx: Context, entry: TrashEntry) -> set[str]:
     Returns the names of those whose branch was deleted.
     """
     with_clones = [item for item in entry.members if item.has_clone]
-    parallel.for_each(lambda item: _take_out_excludes(ctx, item.member), with_clones, 1)
+    parallel.for_each(lambda item: drop_excludes(ctx, item.member), with_clones, 1)
     deleted = parallel.for_each(_delete_branch, with_clones, ctx.jobs).done
 
     record = entry.record
@@ -148,7 +148,7 @@ def finish(ctx: Context, entry: TrashEntry) -> set[str]:
     return {name for name, was_deleted in deleted.items() if was_deleted}
 
 
-def _take_out_excludes(ctx: Context, member: Member) -> None:
+def drop_excludes(ctx: Context, member: Member) -> None:
     """All worktrees of a clone share its excludes, so another set may be relying on these."""
     placed_files.follow_moved_root(member)
     if not excludes.read(member.clone, member.path):

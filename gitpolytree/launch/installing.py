@@ -1,0 +1,104 @@
+"""Each member's files and its install, begun as soon as that member is checked out.
+
+The other members may still be fetching or checking out, and may yet fail. So all of this runs in
+the background, and can be stopped.
+"""
+
+import threading
+from collections.abc import Sequence
+
+from gitpolytree import parallel
+from gitpolytree.errors import InterruptError, PolyError
+from gitpolytree.provision.member_setup import MemberSetup
+from gitpolytree.sets.context import Context
+
+
+class Installs:
+    """Call `begin` for any members that are ready early, then `finish`, and `stop` in any case."""
+
+    def __init__(self, ctx: Context) -> None:
+        self.begun: dict[str, MemberSetup] = {}
+        self._ctx = ctx
+        self._background = parallel.Background()
+        self._file_slots = threading.Semaphore(ctx.jobs)
+        self._install_slots = threading.Semaphore(ctx.command_jobs)
+        self._files_ended: dict[str, threading.Event] = {}
+        self._all_begun = threading.Event()
+        self._prepared: set[str] = set()
+        self._is_stopped = False
+
+    def begin(self, setup: MemberSetup) -> None:
+        self.begun[setup.name] = setup
+        self._files_ended[setup.name] = threading.Event()
+        self._background.start(self._prepare_and_install, setup)
+
+    def finish(
+        self, setups: Sequence[MemberSetup]
+    ) -> tuple[list[MemberSetup], dict[str, PolyError]]:
+        """Returns the members whose files were prepared, and the failures of both steps."""
+        if not self.begun and (self._ctx.asked_jobs == 1 or len(setups) == 1):
+            failed = parallel.for_each(self._prepare, setups, 1).failed
+            ready = self._prepared_among(setups)
+            return ready, failed | parallel.for_each(MemberSetup.install, ready, 1).failed
+
+        for setup in setups:
+            if setup.name not in self.begun:
+                self.begin(setup)
+        self._all_begun.set()
+        failed = self._background.wait()
+        in_order = {setup.name: failed[setup.name] for setup in setups if setup.name in failed}
+        return self._prepared_among(setups), in_order
+
+    def stop(self) -> None:
+        """Returns once nothing of ours is at work in any member."""
+        self._is_stopped = True
+        self._all_begun.set()
+        self._background.stop()
+
+    def _prepared_among(self, setups: Sequence[MemberSetup]) -> list[MemberSetup]:
+        return [setup for setup in setups if setup.name in self._prepared]
+
+    def _prepare_and_install(self, setup: MemberSetup) -> None:
+        try:
+            self._prepare(setup)
+        finally:
+            self._files_ended[setup.name].set()
+
+        is_early = not self._is_set_ready()
+        # A sandbox holds every member, so none is written to once it has started.
+        if is_early and (setup.runner.is_sandboxed or setup.install_needs_the_set()):
+            self._wait_for_the_set()
+            is_early = False
+        try:
+            self._install(setup)
+        except PolyError as failure:
+            if not (is_early and setup.failed_for_want_of_the_set(failure)):
+                raise
+            self._wait_for_the_set()
+            self._install(setup)
+
+    def _prepare(self, setup: MemberSetup) -> None:
+        with self._file_slots:
+            self._check_not_stopped()
+            setup.prepare_files()
+        self._prepared.add(setup.name)
+
+    def _install(self, setup: MemberSetup) -> None:
+        with self._install_slots:
+            self._check_not_stopped()
+            setup.install()
+
+    def _is_set_ready(self) -> bool:
+        """Whether the set is made, and every member has its submodules and ignored files."""
+        if not self._all_begun.is_set():
+            return False
+        return all(ended.is_set() for ended in list(self._files_ended.values()))
+
+    def _wait_for_the_set(self) -> None:
+        self._all_begun.wait()
+        for ended in list(self._files_ended.values()):
+            ended.wait()
+
+    def _check_not_stopped(self) -> None:
+        if self._is_stopped:
+            raise InterruptError("interrupted")

@@ -1,0 +1,189 @@
+"""An install starts as soon as its own member is checked out, and goes if the creation fails."""
+
+import json
+import os
+import signal
+
+import pytest
+
+from support.world import script, until, write
+
+NODE = {"package.json": "{}", "package-lock.json": "{}"}
+STAGES = ["fetch", "checkout", "hook"]
+
+
+def waiting_for(gate):
+    """Shell code that fails if the file has not appeared after a long time."""
+    return f"for _ in $(seq 1000); do [ -e {gate} ] && break; sleep 0.02; done; [ -e {gate} ]"
+
+
+def slow_repo(world, stage, code):
+    """A repo, lib, in which that stage runs the shell code first, and fails if that does."""
+    lib = world.repo("lib", {".gitattributes": "README filter=slow\n"})
+    program = script(world.base / "slow", code)
+    if stage == "fetch":
+        world.git(lib, "config", "remote.origin.uploadpack", f"{program} && git-upload-pack")
+    elif stage == "checkout":
+        world.git(lib, "config", "filter.slow.smudge", f"{program} && cat")
+        world.git(lib, "config", "filter.slow.clean", "cat")
+        world.git(lib, "config", "filter.slow.required", "true")
+    else:
+        script(lib / ".git/hooks/post-checkout", program)
+    return lib
+
+
+def endless_install(world, api):
+    """It goes on writing in its member, ignores SIGTERM, and has a child in another session."""
+    write(api / ".env", "SECRET=1\n")
+    pids = world.base / "pids"
+    loop = 'while :; do mkdir -p "$PWD/node_modules/x"; sleep 0.01; done'
+    daemon = "import os, time; os.setsid(); time.sleep(90)"
+    start = f"python3 -c '{daemon}' & echo $$ $! >{pids}.new; mv {pids}.new {pids}"
+    world.git(api, "config", "poly.install", f"trap '' TERM; {start}; {loop}")
+    return pids
+
+
+def assert_all_gone(world, pids, *repos):
+    assert [pid for pid in map(int, pids.read_text().split()) if world.is_running(pid)] == []
+    world.assert_nothing_made(*repos)
+    for repo in repos:
+        assert "git poly" not in (repo / ".git/info/exclude").read_text()
+
+
+@pytest.mark.parametrize("stage", STAGES)
+def test_an_install_does_not_wait_for_a_slow_sibling(world, stage):
+    gate = world.base / "installed"
+    write(world.repo("api", NODE) / ".env", "A=1\n")
+    slow_repo(world, stage, waiting_for(gate))
+    calls = world.recorder("npm", f"open('.env'); open({str(gate)!r}, 'w')")
+    world.config("poly.reuseInstalls", "false")
+    assert world.repos_in("new", "f", "--no-launch")["api"]["setup"] == [".env", "npm ci"]
+    assert len(calls()) == 1
+
+
+@pytest.mark.parametrize("flags", [[], ["--no-fetch"], ["-j2"]])
+def test_the_users_own_install_does_not_wait_either(world, flags):
+    gate = world.base / "installed"
+    slow_repo(world, "checkout", waiting_for(gate))
+    api = world.repo("api", {"setup.sh": f"touch {gate}\n"})
+    world.git(api, "config", "poly.install", "sh setup.sh")
+    assert world.repos_in("new", "f", "--no-launch", *flags)["api"]["setup"] == ["install"]
+
+
+def test_add_gives_its_members_a_head_start(world):
+    gate = world.base / "installed"
+    world.repo("docs")
+    world.new("f")
+    slow_repo(world, "fetch", waiting_for(gate))
+    world.git(world.repo("api"), "config", "poly.install", f"touch {gate}")
+    assert world.repos_in("add", "lib", "api", "--set", "f")["api"]["setup"] == ["install"]
+
+
+def test_an_install_waits_for_its_own_fetch(world):
+    gate = world.base / "installed"
+    api = world.repo("api")
+    slow_repo(world, "checkout", waiting_for(gate))
+    newest = world.upstream("api", {"README": "newer\n"})
+    world.git(api, "config", "remote.origin.uploadpack", "sleep 0.3; git-upload-pack")
+    world.git(api, "config", "poly.install", f"(cat README; git rev-parse HEAD) >{gate}")
+    world.new("f")
+    assert gate.read_text() == f"newer\n{newest}\n"
+
+
+@pytest.mark.parametrize("stage", STAGES)
+def test_a_failing_sibling_ends_the_install_and_leaves_nothing(world, stage):
+    api = world.repo("api")
+    pids = endless_install(world, api)
+    lib = slow_repo(world, stage, f"{waiting_for(pids)}; exit 1")
+    result = world.poly("new", "f", "--no-launch", code=4 if stage == "fetch" else 1)
+    assert "Nothing was created" in result.stderr
+    assert "api:" not in result.stderr
+    assert_all_gone(world, pids, api, lib)
+
+
+def test_a_failed_add_leaves_the_set_as_it_was(world):
+    docs = world.repo("docs")
+    world.git(docs, "config", "poly.env", "API={port:api}")
+    folder = world.new("f")
+    before = world.state(folder / "docs")
+    pids = endless_install(world, world.repo("api"))
+    slow_repo(world, "hook", f"{waiting_for(pids)}; exit 1")
+    world.poly("add", "api", "lib", "--set", "f", code=1)
+    assert list(world.repos_in("status", "f")) == ["docs"]
+    assert world.state(folder / "docs") == before
+    assert not (folder / "api").exists()
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_an_interrupted_creation_ends_the_install(world, number):
+    api = world.repo("api")
+    pids = endless_install(world, api)
+    lib = slow_repo(world, "fetch", waiting_for(world.base / "go"))
+    with world.start("git-poly", "new", "f", "--no-launch") as child:
+        until(pids.exists)
+        child.send_signal(number)
+        child.communicate(timeout=20)
+    write(world.base / "go")
+    if number == signal.SIGKILL:
+        world.poly("doctor", "--fix", code=None)
+    assert_all_gone(world, pids, api, lib)
+
+
+def test_the_set_is_kept_once_it_is_made_though_an_install_still_runs(world):
+    pids = endless_install(world, world.repo("api"))
+    slow_repo(world, "fetch", waiting_for(pids))
+    with world.start("git-poly", "new", "f", "--no-launch") as child:
+        until(lambda: list(world.root.glob("f/*.code-workspace")))
+        until((world.root / ".poly/sets/f/members/lib").exists)
+        child.terminate()
+        assert "the set is made, but not set up" in child.communicate(timeout=20)[1]
+    shell, daemon = map(int, pids.read_text().split())
+    assert not world.is_running(shell)
+    if world.is_running(daemon):
+        os.kill(daemon, signal.SIGKILL)
+    assert list(world.repos_in("status", "f")) == ["api", "lib"]
+
+
+def test_a_failed_early_install_keeps_the_set_and_runs_once(world):
+    runs = world.base / "runs"
+    world.git(world.repo("api"), "config", "poly.install", f"echo run >>{runs}; exit 7")
+    slow_repo(world, "checkout", waiting_for(runs))
+    error = world.poly("new", "f", "--no-launch", code=1).stderr
+    assert "api: install failed with exit code 7" in error
+    assert "The set is kept" in error
+    assert runs.read_text() == "run\n"
+
+
+def test_an_install_that_fails_for_want_of_a_sibling_runs_again(world):
+    gate = world.base / "tried"
+    script(world.bin / "opaque", f"cat ../lib/README; code=$?; touch {gate}; exit $code")
+    world.git(world.repo("api"), "config", "poly.install", "opaque")
+    slow_repo(world, "checkout", waiting_for(gate))
+    assert world.repos_in("new", "f", "--no-launch")["api"]["setup"] == ["install"]
+
+
+@pytest.mark.parametrize("how", ["install", "hook", "git poly"])
+def test_what_uses_the_set_waits_for_it(world, how):
+    seen = world.base / "seen"
+    api = world.repo("api")
+    slow_repo(world, "checkout", "sleep 0.4")
+    if how == "hook":
+        script(api / ".git/hooks/post-checkout", f"cat ../lib/README >>{seen} || true")
+    elif how == "install":
+        world.git(api, "config", "poly.install", f"cat ../lib/README >>{seen} || true")
+    else:
+        command = f'cat "$(git poly paths f | tail -1)/README" >>{seen} || true'
+        world.git(api, "config", "poly.install", command)
+    world.new("f")
+    assert seen.read_text() == "lib\n"
+
+
+def test_a_branch_that_needs_consent_gets_no_head_start(world):
+    write(world.repo("api") / ".env", "SECRET=1\n")
+    world.repo("lib")
+    world.upstream("api", NODE | {"package.json": json.dumps({"name": "x"})}, branch="f")
+    calls = world.recorder("npm")
+    result = world.poly("new", "f", "--existing", "-r", "api", "-r", "lib", "--no-launch")
+    assert result.stderr.count("api: not set up") == 1
+    assert calls() == []
+    assert not (world.root / "f/api/.env").exists()
