@@ -73,10 +73,17 @@ def under_a_message(some: Sequence[Commit]) -> str:
     return text.indented([str(commit) for commit in some], _MOST_NAMED)
 
 
-def between(git: Git, tips: Iterable[str], excluded: Iterable[str]) -> list[Commit]:
-    """What the tips have and the excluded lack, oldest first. Unknown names are passed over."""
-    selection = range_input(tips, excluded)
-    return [commit for _, commit in _listed(git, "--ignore-missing", "--stdin", stdin=selection)]
+def between(
+    git: Git, tips: Iterable[str], excluded: Iterable[str], excluded_folders: Sequence[str] = ()
+) -> list[Commit]:
+    """What the tips have and the excluded lack, oldest first. Unknown names are passed over.
+
+    Every ref below `excluded_folders` is excluded too. There may be many thousands.
+    """
+    args = ["--ignore-missing", "--stdin"]
+    if excluded_folders:
+        args += ["--not", *(f"--glob={folder}/*" for folder in excluded_folders)]
+    return [commit for _, commit in _listed(git, *args, stdin=range_input(tips, excluded))]
 
 
 def on_no_ref(git: Git, tips: Iterable[str]) -> list[Commit]:

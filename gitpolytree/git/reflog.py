@@ -1,6 +1,8 @@
 """Where a ref has been, and why it moved. Git does not translate these messages."""
 
 import os
+from collections.abc import Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 from gitpolytree import files
@@ -35,15 +37,17 @@ def read(git: Git, ref: str) -> list[RefMove]:
     return moves
 
 
-def signature(git: Git, ref: str) -> tuple[int, int] | None:
-    """A value that changes whenever this ref's log does."""
+def signatures(git: Git, refs: Iterable[str]) -> dict[str, tuple[int, int]]:
+    """For each ref that has a log, a value that changes whenever that log does."""
     common = layout.common_dir(git.git_dir or git.folder)
-    log = "reftable/tables.list" if layout.uses_reftable(common) else f"logs/{ref}"
-    try:
-        found = os.stat(os.path.join(common, log))
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    return found.st_size, found.st_mtime_ns
+    has_one_log = layout.uses_reftable(common)
+    found = {}
+    for ref in refs:
+        log = "reftable/tables.list" if has_one_log else f"logs/{ref}"
+        with suppress(FileNotFoundError, NotADirectoryError):
+            stat = os.stat(f"{common}/{log}")
+            found[ref] = (stat.st_size, stat.st_mtime_ns)
+    return found
 
 
 def _ask_git(git: Git, ref: str) -> list[RefMove]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from gitpolytree import files
 from gitpolytree.git import commits, ignore, refs, trees
+from gitpolytree.git.commits import Commit
 from gitpolytree.git.handle import Git
 from gitpolytree.git.trees import TreeEntry
 from gitpolytree.provision import copying, file_choice
@@ -13,16 +14,19 @@ from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Member, Record
 
 
-def published(member: Member) -> list[str]:
-    """The commits whose history is out already. A base that is a local branch may not be."""
+def unpublished(member: Member, tip: str, pushed_tip: str | None = None) -> list[Commit]:
+    """The commits that are not out yet, oldest first. A base that is a local branch may not be."""
     remotes = {member.remote, None if member.pushes_to_url else member.push_remote}
-    patterns = [f"refs/remotes/{remote}" for remote in remotes if remote]
-    if member.default_branch:
-        patterns.append(member.default_branch)
-    tips = list(refs.read(member.clone_git, patterns).values())
-    if not tips or member.base.startswith("refs/remotes/"):
-        tips.append(_base(member))
-    return tips
+    folders = [f"refs/remotes/{remote}" for remote in remotes if remote]
+    published = [member.default_branch, pushed_tip or ""]
+    if member.base.startswith("refs/remotes/") or not _has_any_ref(member, folders):
+        published.append(_base(member))
+    return commits.between(member.git, [tip], published, excluded_folders=folders)
+
+
+def _has_any_ref(member: Member, folders: list[str]) -> bool:
+    patterns = [*folders, member.default_branch] if member.default_branch else folders
+    return bool(refs.listing(member.clone_git, patterns, most=1).objects)
 
 
 def among(
@@ -75,7 +79,7 @@ def _published_base(member: Member) -> str:
     base = _base(member)
     if member.base.startswith("refs/remotes/"):
         return base
-    only_here = commits.between(member.git, [base], published(member))
+    only_here = unpublished(member, base)
     if not only_here:
         return base
     return next(iter(only_here[0].parents), "")

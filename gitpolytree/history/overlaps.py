@@ -1,11 +1,12 @@
 """Other sets that change the same files as a member does."""
 
 import os
+import threading
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from gitpolytree import files
-from gitpolytree.git import head, objects, refs, status, trees
+from gitpolytree.git import head, layout, objects, refs, status, trees
 from gitpolytree.history import overview, own_work
 from gitpolytree.history.overview import MemberOverview
 from gitpolytree.history.own_work_types import OwnWork, Progress
@@ -14,6 +15,9 @@ from gitpolytree.sets.member_state import MemberState
 from gitpolytree.sets.model import Health, Member, Record
 
 _MOST_PATHS_TO_READ = 100
+
+# Threads that each read hundreds of small files spend longer taking turns than reading.
+_reading_files = threading.Lock()
 
 
 class Overlap(NamedTuple):
@@ -94,29 +98,36 @@ def _without_starting_git(
     """
     if len(rivals) < 3 or len(paths) > _MOST_PATHS_TO_READ:
         return {}
-    branches = {
-        rival: f"refs/heads/{branch}"
-        for rival in rivals
-        if rival.member.health() is Health.OK and (branch := head.current_branch(rival.member.path))
-    }
-    tips = refs.exactly(member.clone_git, branches.values())
-    works = {
-        rival: own_work.measure(rival.record, rival.member, tips[ref])
-        for rival, ref in branches.items()
-        if ref in tips
-    }
-    commits = {commit for work in works.values() for commit in (work.start, work.tip) if commit}
+    with _reading_files:
+        works = _work_of_each(member, rivals)
+    commits = {commit for _, work in works for commit in (work.start, work.tip) if commit}
     wanted = [f"{commit}:{path}" for commit in commits for path in paths]
     blobs = dict(zip(wanted, objects.ids_of(member.clone_git, wanted), strict=True))
 
     answers = {}
-    for rival, work in works.items():
-        at_tip = {path: blobs[f"{work.tip}:{path}"] for path in paths}
-        if all(_holds(f"{rival.member.path}/{path}", at_tip[path]) for path in paths):
-            start = work.start if work.start and work.progress is Progress.OPEN else work.tip
-            changed = {path for path in paths if blobs[f"{start}:{path}"] != at_tip[path]}
-            answers[rival.record.name] = changed
+    with _reading_files:
+        for rival, work in works:
+            at_tip = {path: blobs[f"{work.tip}:{path}"] for path in paths}
+            if all(_holds(f"{rival.member.path}/{path}", at_tip[path]) for path in paths):
+                start = work.start if work.start and work.progress is Progress.OPEN else work.tip
+                changed = {path for path in paths if blobs[f"{start}:{path}"] != at_tip[path]}
+                answers[rival.record.name] = changed
     return answers
+
+
+def _work_of_each(member: Member, rivals: list[Rival]) -> list[tuple[Rival, OwnWork]]:
+    """Of those that are on a branch."""
+    git_dirs = layout.registrations(member.clone)
+    on_a_branch = []
+    for rival in rivals:
+        git_dir = git_dirs.get(rival.member.path)
+        if git_dir and (branch := head.branch_of_git_dir(git_dir)):
+            on_a_branch.append((rival, f"refs/heads/{branch}"))
+
+    tips = refs.exactly(member.clone_git, [ref for _, ref in on_a_branch])
+    known = [(rival, tips[ref]) for rival, ref in on_a_branch if ref in tips]
+    works = own_work.measure_each([(rival.record, rival.member, tip) for rival, tip in known])
+    return [(rival, work) for (rival, _), work in zip(known, works, strict=True)]
 
 
 def _holds(path: str, blob: str | None) -> bool:

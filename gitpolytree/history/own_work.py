@@ -6,6 +6,7 @@ of our commits whose content has reached the base already.
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from gitpolytree import __version__, hashing, text
 from gitpolytree.errors import RefusedError
@@ -25,28 +26,72 @@ from gitpolytree.history.own_work_types import OwnWork, Progress
 from gitpolytree.sets.model import Member, Origin, Record
 
 
+class _CloneFacts(NamedTuple):
+    """What one clone's files say now about some of its members' bases and branches."""
+
+    refs: dict[str, str]
+    logs: dict[str, tuple[int, int]]
+    grafts: list[str]
+
+
 def measure(record: Record, member: Member, tip: str) -> OwnWork:
     """As `compare_with_base`. For a member that is still where we made it, git is not asked."""
-    if tip == member.first_commit == member.base_commit and member.origin is Origin.OWN:
-        return OwnWork(tip, base=tip, start=tip)
-    return compare_with_base(record, member, tip)
+    return measure_each([(record, member, tip)])[0]
+
+
+def measure_each(tips: Sequence[tuple[Record, Member, str]]) -> list[OwnWork]:
+    """For members of one clone. What they share is read once."""
+    moved = [member for _, member, tip in tips if not _is_as_made(member, tip)]
+    facts = _read_clone(moved) if moved else _CloneFacts({}, {}, [])
+    return [
+        OwnWork(tip, base=tip, start=tip)
+        if _is_as_made(member, tip)
+        else _remembered_or_compared(record, member, tip, facts)
+        for record, member, tip in tips
+    ]
 
 
 def compare_with_base(record: Record, member: Member, tip: str) -> OwnWork:
-    git = member.clone_git
-    wanted = (member.base, member.default_branch, member.tracking_ref or "")
-    known = refs.exactly(git, [ref for ref in wanted if ref.startswith("refs/")])
+    return _remembered_or_compared(record, member, tip, _read_clone([member]))
+
+
+def _is_as_made(member: Member, tip: str) -> bool:
+    return tip == member.first_commit == member.base_commit and member.origin is Origin.OWN
+
+
+def _refs_that_matter(member: Member) -> list[str]:
+    names = (member.base, member.default_branch, member.tracking_ref or "")
+    return [name for name in names if name.startswith("refs/")]
+
+
+def _logs_that_matter(member: Member) -> list[str]:
+    return [member.base, f"refs/heads/{member.branch}"]
+
+
+def _read_clone(members: Sequence[Member]) -> _CloneFacts:
+    git = members[0].clone_git
+    return _CloneFacts(
+        refs.exactly(git, [ref for each in members for ref in _refs_that_matter(each)]),
+        reflog.signatures(git, {ref for each in members for ref in _logs_that_matter(each)}),
+        layout.grafts(members[0].clone),
+    )
+
+
+def _remembered_or_compared(
+    record: Record, member: Member, tip: str, facts: _CloneFacts
+) -> OwnWork:
+    known = {ref: facts.refs[ref] for ref in _refs_that_matter(member) if ref in facts.refs}
+    logs = [facts.logs.get(ref) for ref in _logs_that_matter(member)]
     seen = last_seen.read(record, member)
 
-    logs = [reflog.signature(git, ref) for ref in (member.base, f"refs/heads/{member.branch}")]
-    inputs = (__version__, member, tip, known, seen, logs, layout.grafts(member.clone))
+    inputs = (__version__, member, tip, known, seen, logs, facts.grafts)
     key = hashing.digest(repr(inputs))
     if work := own_work_cache.read(record, member, key):
         return work
 
     work = _compare(member, tip, known, seen)
     if work.pushed_tip:
-        to_push, to_pull = commits.ahead_behind(git, tip, work.pushed_tip)
+        to_push, to_pull = commits.ahead_behind(member.clone_git, tip, work.pushed_tip)
         work = work._replace(to_push=to_push, to_pull=to_pull)
     if tip != work.base:  # otherwise it took no git process
         own_work_cache.write(record, member, key, work)

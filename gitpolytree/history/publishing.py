@@ -58,8 +58,7 @@ def _refuse_dropped(ctx: Context, record: Record, member: Member, work: OwnWork)
 
 
 def _unpushed(member: Member, work: OwnWork) -> list[Commit]:
-    published = [*copied_secrets.published(member), work.pushed_tip or ""]
-    return commits.between(member.git, [work.tip], published)
+    return copied_secrets.unpublished(member, work.tip, work.pushed_tip)
 
 
 def _written_by(member: Member, some: Sequence[Commit]) -> list[tuple[str, TreeEntry]]:
