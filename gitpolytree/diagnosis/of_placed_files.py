@@ -5,12 +5,13 @@ from os.path import basename
 from gitpolytree import files, text
 from gitpolytree.diagnosis.finding import Finding, Findings, Level, fixable
 from gitpolytree.git import ignore, index, refs, status, trees
-from gitpolytree.history import own_work
-from gitpolytree.sets import placed_copies, placed_files
+from gitpolytree.history import copied_secrets, own_work
+from gitpolytree.sets import placed_files
+from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Member, Record
 
 
-def check(record: Record, member: Member, *, fix: bool) -> Findings:
+def check(ctx: Context, record: Record, member: Member, *, fix: bool) -> Findings:
     placed = placed_files.listed(record.paths.member(member.name))
     if not placed:
         return
@@ -38,23 +39,22 @@ def check(record: Record, member: Member, *, fix: bool) -> Findings:
         message = f"{path} has the content of a file that git poly put there, and is not ignored"
         way_out = "take the secrets out of it, or add it to .gitignore"
         yield Finding(Level.PROBLEM, subject, message, way_out)
-    yield from _taken_by_git(record, member, placed)
+    yield from _taken_by_git(ctx, record, member)
 
 
-def _taken_by_git(record: Record, member: Member, placed: list[str]) -> Findings:
+def _taken_by_git(ctx: Context, record: Record, member: Member) -> Findings:
     """Those that are staged or committed, although the base does not track them."""
     subject = f"{record.name}/{member.name}"
     tip = refs.commit_of(member.git, "HEAD")
     if not tip:
         return
     work = own_work.measure(record, member, tip)
-    base = work.start or work.base
     own = [commit for commit in work.commits if len(commit.parents) == 1]  # oldest first
     changes = trees.changes_of_each(member.git, [(each.parents[0], each.id) for each in own])
     entries = [(path, each.new) for group in changes for path, each in group.items() if each.new]
-    entries += status.changes(member.git).staged_entries
-    suspects = {*placed, *placed_copies.among_entries(member, placed, entries, base)}
-    suspects -= set(trees.entries(member.git, base))
+    uncommitted = status.changes(member.git)
+    entries += uncommitted.staged_entries
+    suspects = set(copied_secrets.among(ctx, record, member, entries, uncommitted.intended))
 
     if committed := sorted({path for changed in changes for path in changed} & suspects):
         first = next(each for each, paths in zip(own, changes, strict=True) if suspects & {*paths})

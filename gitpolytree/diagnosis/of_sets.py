@@ -44,7 +44,7 @@ def _member(
         if setup_state.is_stale(record, member):
             message = "its set-up is unfinished or out of date"
             yield Finding(Level.NOTE, subject, message, text.command("link", record.name))
-        yield from of_placed_files.check(record, member, fix=fix)
+        yield from of_placed_files.check(ctx, record, member, fix=fix)
     elif health is Health.MISSING and layout.git_dir(member.clone):
         yield _missing(ctx, record, member, hints, fix=fix)
     else:

@@ -16,7 +16,6 @@ from gitpolytree.history import (
     at_a_conflict,
     choices,
     coming_back,
-    own_work,
     parents,
     planning,
     pushed_branch,
@@ -26,7 +25,7 @@ from gitpolytree.history.overview import MemberOverview
 from gitpolytree.history.own_work_types import Progress
 from gitpolytree.history.pushed_branch import Relation
 from gitpolytree.history.stopped_sync import Move
-from gitpolytree.sets import inner_repos, member_state, stacks
+from gitpolytree.sets import inner_repos, member_state
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.member_state import MemberState
 from gitpolytree.sets.model import Health, Record
@@ -257,10 +256,8 @@ class _Advisor:
     def _merge(self, rows: Sequence[MemberOverview], *flags: str) -> str:
         """A stack lands from the bottom."""
         for row in rows:
-            for parent, below in stacks.members_below(self.ctx, self.record, row.member):
-                tip = refs.branch_tip(below.clone_git, below.branch or "")
-                if tip and own_work.measure(parent, below, tip).progress is Progress.OPEN:
-                    return text.command("merge", parent.name, *flags, "--dry-run")
+            if parent := parents.lowest_unmerged(self.ctx, self.record, row.member):
+                return text.command("merge", parent.name, *flags, "--dry-run")
         if any(coming_back.in_the_history(self.record, row.member, row.work) for row in rows):
             return self.on_set("merge", *flags, "--squash", "--dry-run")
         return self.on_set("merge", *flags, "--dry-run")

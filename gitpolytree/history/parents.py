@@ -1,4 +1,4 @@
-"""What a stacked set must wait for: commits that a set below it has yet to take out."""
+"""What a stacked set must wait for: a set below it that has yet to land, or to take commits out."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -38,6 +38,13 @@ def outdated(ctx: Context, record: Record, member: Member) -> InParent | None:
     for parent, below, its_work in _work_below(ctx, record, member):
         if found := _withdrawn(parent, below, its_work):
             return found
+    return None
+
+
+def lowest_unmerged(ctx: Context, record: Record, member: Member) -> Record | None:
+    for parent, _, its_work in _work_below(ctx, record, member):
+        if its_work.progress is Progress.OPEN:
+            return parent
     return None
 
 

@@ -10,7 +10,7 @@ from gitpolytree.history import overlaps, publishing, set_overview
 from gitpolytree.history.overlaps import Overlap
 from gitpolytree.history.overview import MemberOverview
 from gitpolytree.history.own_work_types import Progress
-from gitpolytree.history.set_overview import SetOverview
+from gitpolytree.history.set_overview import SetOverview, SetState
 from gitpolytree.launch import collect
 from gitpolytree.provision.wiring import pins
 from gitpolytree.sets import describe, lookup, servers, wires
@@ -78,7 +78,12 @@ def _with_details(ctx: Context, overview: SetOverview, every_set: Sequence[Recor
             server=servers.expected(record, row.member, has_command=_has_dev(ctx, row.member)),
         )
 
-    return SetStatus(overview, parallel.run_all(details, overview.members, ctx.jobs))
+    members = parallel.run_all(details, overview.members, ctx.jobs)
+    is_ready_to_publish = overview.state in (SetState.DIRTY, SetState.UNPUSHED)
+    if is_ready_to_publish and any(each.secrets for each in members):
+        # `commit` and `push` would refuse. The doctor has the commands that take the files out.
+        overview = overview._replace(next_step="git poly doctor")
+    return SetStatus(overview, members)
 
 
 def _old_pins(overview: SetOverview) -> dict[str, list[str]]:

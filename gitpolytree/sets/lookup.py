@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from gitpolytree import files, parallel, spelling, text
@@ -41,6 +42,15 @@ def recorded(ctx: Context) -> Found:
         except UnreadableError as problem:
             found.unreadable[key] = problem
     return found
+
+
+def parent_of(ctx: Context, record: Record) -> Record | None:
+    """The set that this one is stacked on, unless that is gone or cannot be read."""
+    with suppress(UnreadableError):
+        parent = _load(ctx, folder_name(record.parent)) if record.parent else None
+        if parent and parent.name == record.parent:
+            return parent
+    return None
 
 
 def every_set(ctx: Context) -> Found:

@@ -7,11 +7,10 @@ from gitpolytree.sets.model import Member, Record
 
 def sets_below(ctx: Context, record: Record) -> list[Record]:
     """The set's parent, that one's parent, and so on."""
-    if not record.parent:
-        return []
-    others = {each.name: each for each in lookup.recorded(ctx).records if each.key != record.key}
+    seen = {record.key}  # a name may be used again, and so close a circle
     below = []
-    while parent := others.pop(record.parent or "", None):
+    while (parent := lookup.parent_of(ctx, record)) and parent.key not in seen:
+        seen.add(parent.key)
         record = member_state.follow_renames(parent)
         below.append(record)
     return below

@@ -39,6 +39,8 @@ def test_commit_refuses_it_at_another_path(world, exposed):
 def test_status_names_it_once_git_has_it(world, exposed, steps):
     world.run("sh", "-c", steps, cwd=exposed)
     assert "may be secret, and is staged or committed" in world.poly("status", "f").stdout
+    assert world.next_step("f") == "git poly doctor"
+    assert "which git poly put there, is " in world.poly("doctor", code=1).stdout
 
 
 def test_push_refuses_it_at_another_path(world, exposed):
