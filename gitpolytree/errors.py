@@ -97,7 +97,7 @@ def combine(errors: Sequence[PolyError]) -> PolyError:
     for error in errors:
         cause = error.message.removeprefix(f"{error.subject}: ")
         subjects = subjects_by_cause.setdefault(cause, [])
-        if error.subject:
+        if error.subject and error.subject not in subjects:
             subjects.append(error.subject)
 
     lines = []

@@ -5,6 +5,7 @@ from gitpolytree.create.plan import FORK_KEY, MemberStep
 from gitpolytree.errors import InterruptError, PolyError
 from gitpolytree.git import branches, push_guard, refs
 from gitpolytree.provision import install, installers, post_checkout
+from gitpolytree.sets import marked_processes
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Origin, Record
 
@@ -21,7 +22,7 @@ def configure_branch(ctx: Context, step: MemberStep, branch: str) -> None:
                 branches.set_upstream(member.clone_git, branch, remote)
 
 
-def run_post_checkout(ctx: Context, record: Record, step: MemberStep) -> None:
+def run_post_checkout(ctx: Context, record: Record, step: MemberStep, mark: str) -> None:
     member = step.member
     # Such hooks often install, which would run someone else's code outside the sandbox.
     wants_sandbox = record.sandbox not in (None, Sandbox.NONE)
@@ -37,7 +38,9 @@ def run_post_checkout(ctx: Context, record: Record, step: MemberStep) -> None:
 
     config, events = ctx.config_of(member), ctx.events
     try:
-        post_checkout.run(record, member, config, events, step.commit)
+        post_checkout.run(
+            record, member, config, events, step.commit, marked_processes.variables(mark)
+        )
     except InterruptError:
         raise
     except PolyError:

@@ -4,16 +4,17 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from gitpolytree import parallel, process
+from gitpolytree import files, parallel, process
 from gitpolytree.create import after_checkout
+from gitpolytree.create.filling import Filler
 from gitpolytree.create.head_start import HeadStart
 from gitpolytree.create.plan import MemberStep
 from gitpolytree.create.planner import Planner
-from gitpolytree.errors import RefusedError, explain
+from gitpolytree.errors import EXPECTED, RefusedError, explain
 from gitpolytree.git import checkout, layout, refs, worktrees
 from gitpolytree.git.handle import GitError
 from gitpolytree.provision import post_checkout
-from gitpolytree.sets import generated, journal, readonly, undo_creation
+from gitpolytree.sets import generated, journal, marked_processes, readonly, undo_creation
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.journal import Creating, PlannedMember
 from gitpolytree.sets.model import Record
@@ -38,15 +39,14 @@ class Creation:
         self._ctx = ctx
         self._before = before
         self._head_start = head_start
-        self._first_commits = {step.name: step.commit for step in steps}
-        self._workers = min(parallel.cores(), ctx.jobs) // max(len(steps), 1)
+        self._mark = marked_processes.new_mark()
+        self._filler = Filler(ctx, steps, self._mark)
         self._replanning = threading.Lock()
         self._has_failed = False  # from then on, no more of the user's commands are started
         self._waiting_for_siblings: list[MemberStep] = []  # their hook may use another member
         # How far each member has got, by name.
         self._begun: set[str] = set()
         self._branch_made: set[str] = set()
-        self._filled: set[str] = set()
 
     def apply(self, planner: Planner) -> None:
         self.make(planner)
@@ -91,13 +91,12 @@ class Creation:
         self.steps = [step._replace(member=members[step.name]) for step in steps]
 
         planned = [self._planned(step) for step in self.steps]
-        mark = self._head_start.mark if self._head_start else None
-        journal.begin(self._ctx.store, Creating(self.record, self._before, planned, mark))
+        journal.begin(self._ctx.store, Creating(self.record, self._before, planned, self._mark))
 
     def _planned(self, step: MemberStep) -> PlannedMember:
         return PlannedMember(
             name=step.name,
-            commits=[self._first_commits[step.name], step.commit],
+            commits=[self._filler.first_commits[step.name], step.commit],
             new_branch=step.new_branch,
             reference_commit=step.upgrade_from.first_commit if step.upgrade_from else None,
         )
@@ -131,7 +130,8 @@ class Creation:
     def _complete_while_fetching(self, planner: Planner) -> None:
         """Each member checks out its last known base, and then waits for its own fetch alone."""
         fetched = {step.name: threading.Event() for step in self.steps}
-        slots = threading.Semaphore(self._ctx.jobs)  # a member that only waits holds none
+        # A member that is nearly done must not queue behind those that have hardly begun.
+        first_slots, last_slots = (threading.Semaphore(self._ctx.jobs) for _ in range(2))
 
         def fetch() -> None:
             try:
@@ -142,11 +142,11 @@ class Creation:
                     event.set()
 
         def complete(step: MemberStep) -> None:
-            with slots, suppress(GitError):  # the fetched commit may not have the fault
-                self._fill(step)
+            with first_slots, suppress(GitError):  # the fetched commit may not have the fault
+                self._filler.fill(step)
             fetched[step.name].wait()
             if planner.is_up_to_date(step.name):
-                with slots:
+                with last_slots:
                     with self._noting_failure():
                         step = self._replanned(step, planner)
                     self._complete(step)
@@ -170,11 +170,6 @@ class Creation:
             self._has_failed = True
             raise
 
-    def _fill(self, step: MemberStep) -> None:
-        with self._ctx.events.step(step.name, "checking out"):
-            checkout.fill(step.member.git, step.commit, self._workers)
-        self._filled.add(step.name)
-
     def _complete(self, step: MemberStep) -> None:
         member = step.member
         if self._has_failed:
@@ -184,33 +179,21 @@ class Creation:
                 readonly.unprotect(member.path)
                 checkout.switch(member.git, member.branch)
             else:
-                self._check_out(step)
+                self._filler.make_final(step)
             if member.branch:
                 after_checkout.configure_branch(self._ctx, step, member.branch)
-            if post_checkout.needs_the_set(self.record, member, self._ctx.config_of(member)):
-                self._waiting_for_siblings.append(step)
-            else:
+            if post_checkout.stays_in_its_member(self.record, member, self._ctx.config_of(member)):
                 self._run_hook_and_begin_setup(step)
+            else:
+                self._waiting_for_siblings.append(step)
 
     def _run_hook_and_begin_setup(self, step: MemberStep) -> None:
-        after_checkout.run_post_checkout(self._ctx, self.record, step)
+        after_checkout.run_post_checkout(self._ctx, self.record, step, self._mark)
         if step.member.reference:
             readonly.protect(step.member.path)
         # A reference that becomes writable is not deleted by an undo, so it must not be set up yet.
         elif self._head_start and not step.upgrade_from and not self._has_failed:
-            self._head_start.begin(self.record, step.member)
-
-    def _check_out(self, step: MemberStep) -> None:
-        """Go from whatever was checked out during the fetch to the final commit."""
-        git, first = step.member.git, self._first_commits[step.name]
-        if step.name not in self._filled or not checkout.same_attributes(git, first, step.commit):
-            checkout.empty(step.member.path)
-            self._fill(step)
-        elif first != step.commit:
-            self._fill(step)
-        # HEAD moves last. After a crash, that is how a finished checkout is known.
-        if first != step.commit:
-            refs.move(git, "HEAD", step.commit, old=first, why=f"reset: moving to {step.source}")
+            self._head_start.begin(self.record, step.member, self._mark)
 
     def _undo(self) -> str:
         """Returns the outcome, in a sentence."""
@@ -220,7 +203,13 @@ class Creation:
             undo_creation.undo_member(self._ctx, self.record, step.member, planned)
 
         if self._head_start:
-            self._head_start.abandon()
+            self._head_start.stop()
+        undo_creation.end_processes(self._mark)
+        try:
+            saved_in = self._save_edits()
+        except EXPECTED as problem:
+            return f"Nothing was undone ({explain(problem).message}); see: git poly doctor --fix"
+
         begun = [step for step in self.steps if step.name in self._begun]
         problems = list(parallel.for_each(undo, begun, 1).failed.values())
         # What was refused is final. What merely failed stays in the journal, for a later try.
@@ -228,9 +217,17 @@ class Creation:
             if not self._before:
                 undo_creation.forget_set(self._ctx.store, self.record)
             journal.end(self._ctx.store, self.record)
-        if not problems:
-            return "Nothing was created."
-        return "\n".join(["All was undone, except:", *(problem.message for problem in problems)])
+        lines = ["All was undone, except:" if problems else "Nothing was created."]
+        lines += [problem.message for problem in problems]
+        if saved_in:
+            lines.append(f"What was written there meanwhile is in {files.shorten(saved_in)}")
+        return "\n".join(lines)
+
+    def _save_edits(self) -> str | None:
+        """Taken work needs no saving, as the clone still has it."""
+        filled = [step for step in self.steps if step.name in self._filler.filled]
+        members = [step.member for step in filled if not step.taken]
+        return undo_creation.save_edits(self._ctx, self.record, members, whole=not self._before)
 
 
 def _comparable(step: MemberStep) -> MemberStep:

@@ -105,8 +105,7 @@ def join(
     takes_work = any(step.taken for step in steps)
     installs = Installs(ctx)
     early = None
-    # Taken work is compared with the clone's, so nothing may be added to it until then.
-    if options.setup and len(steps) > 1 and not takes_work and head_start.is_possible(ctx, planned):
+    if options.setup and head_start.is_possible(ctx, planned, steps):
         early = HeadStart(ctx, installs, trust=options.trust)
 
     creation = Creation(ctx, before, ports.assign(ctx.store, planned), steps, early)

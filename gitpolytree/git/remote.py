@@ -167,7 +167,8 @@ def run_calls(
 
 
 def unreachable(answer: Answer, hint: str) -> UnreachableError:
-    said = text.tail("\n".join(answer.result.err.splitlines()[:3]))
+    cause = answer.result.err.partition("\n\n")[0]  # git's general advice follows a blank line
+    said = text.tail("\n".join(cause.splitlines()[:3]))
     message = f"cannot reach or log in to '{answer.call.remote}':{said}"
     return UnreachableError(message, hint).about(answer.call.name)
 

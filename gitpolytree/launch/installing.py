@@ -64,29 +64,20 @@ class Installs:
         finally:
             self._files_ended[setup.name].set()
 
-        is_early = not self._is_set_ready()
         # A sandbox holds every member, so none is written to once it has started.
-        if is_early and (setup.runner.is_sandboxed or setup.install_needs_the_set()):
+        if not self._is_set_ready() and (
+            setup.runner.is_sandboxed or setup.install_needs_the_set()
+        ):
             self._wait_for_the_set()
-            is_early = False
-        try:
-            self._install(setup)
-        except PolyError as failure:
-            if not (is_early and setup.failed_for_want_of_the_set(failure)):
-                raise
-            self._wait_for_the_set()
-            self._install(setup)
+        with self._install_slots:
+            self._check_not_stopped()
+            setup.install()
 
     def _prepare(self, setup: MemberSetup) -> None:
         with self._file_slots:
             self._check_not_stopped()
             setup.prepare_files()
         self._prepared.add(setup.name)
-
-    def _install(self, setup: MemberSetup) -> None:
-        with self._install_slots:
-            self._check_not_stopped()
-            setup.install()
 
     def _is_set_ready(self) -> bool:
         """Whether the set is made, and every member has its submodules and ignored files."""

@@ -64,7 +64,7 @@ class MemberSetup:
         return bool(install.planned(self._config, self._projects) or self._config.all("postCreate"))
 
     def install_needs_the_set(self) -> bool:
-        """Whether the install may use another member's files, or call `git poly`."""
+        """Whether the install may use another member's files."""
         if self._steps().post_checkout:
             return True  # that hook has failed once, perhaps for want of a sibling
         last = setup_state.read_installed(self._paths)
@@ -72,12 +72,7 @@ class MemberSetup:
             return False
         command = install.own_command(self._config)
         manifests = sorted({*self._project_files, *(self.listed or ())})
-        return reach.install_needs_the_set(
-            self._record, self._member, command, self._projects, manifests
-        )
-
-    def failed_for_want_of_the_set(self, failure: PolyError) -> bool:
-        return reach.is_about_the_set(self._record, self._member, failure.message)
+        return not reach.stays_in_its_member(self._record, self._member, command, manifests)
 
     def install(self) -> None:
         with self._recording_failure():

@@ -29,7 +29,7 @@ class Creating(NamedTuple):
     record: Record  # as it is to be
     before: Record | None
     planned: list[PlannedMember]
-    mark: str | None = None  # that of the installs which may have begun; see marked_processes.py
+    mark: str | None = None  # borne by its filters, hooks and installs; see marked_processes.py
 
 
 class Renaming(NamedTuple):

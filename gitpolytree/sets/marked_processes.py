@@ -1,4 +1,4 @@
-"""Finding and ending all that a server or an install has started, however its parents have fared.
+"""Finding and ending all that a server or a creation has started, however its parents have fared.
 
 A process id is of no use for that: ids are used again, and children leave their process group.
 So each has a random mark in its environment, which its children inherit.
@@ -32,6 +32,11 @@ class Process(NamedTuple):
 
 def new_mark() -> str:
     return os.urandom(12).hex()
+
+
+def variables(mark: str) -> dict[str, str]:
+    """What to add to the environment of a process that is to bear the mark."""
+    return {VARIABLE: mark}
 
 
 def everyone() -> list[Process]:

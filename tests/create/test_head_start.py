@@ -32,15 +32,21 @@ def slow_repo(world, stage, code):
     return lib
 
 
-def endless_install(world, api):
-    """It goes on writing in its member, ignores SIGTERM, and has a child in another session."""
+def endless_install(world):
+    """Makes api, whose install goes on writing, ignores SIGTERM, and has started a daemon."""
+    api = world.repo("api", NODE)
     write(api / ".env", "SECRET=1\n")
+    world.config("poly.reuseInstalls", "false")
     pids = world.base / "pids"
-    loop = 'while :; do mkdir -p "$PWD/node_modules/x"; sleep 0.01; done'
-    daemon = "import os, time; os.setsid(); time.sleep(90)"
-    start = f"python3 -c '{daemon}' & echo $$ $! >{pids}.new; mv {pids}.new {pids}"
-    world.git(api, "config", "poly.install", f"trap '' TERM; {start}; {loop}")
-    return pids
+    (world.bin / "npm").unlink(missing_ok=True)
+    script(
+        world.bin / "npm",
+        f"""trap '' TERM
+        python3 -c 'import os, time; os.setsid(); time.sleep(90)' &
+        echo $$ $! >{pids}.new; mv {pids}.new {pids}
+        while :; do mkdir -p "$PWD/node_modules/x"; sleep 0.01; done""",
+    )
+    return api, pids
 
 
 def assert_all_gone(world, pids, *repos):
@@ -92,12 +98,13 @@ def test_an_install_waits_for_its_own_fetch(world):
 
 @pytest.mark.parametrize("stage", STAGES)
 def test_a_failing_sibling_ends_the_install_and_leaves_nothing(world, stage):
-    api = world.repo("api")
-    pids = endless_install(world, api)
+    api, pids = endless_install(world)
     lib = slow_repo(world, stage, f"{waiting_for(pids)}; exit 1")
     result = world.poly("new", "f", "--no-launch", code=4 if stage == "fetch" else 1)
     assert "Nothing was created" in result.stderr
+    assert result.stderr.startswith("error: lib: ")
     assert "api:" not in result.stderr
+    assert list(world.root.glob(".poly/trash/*")) == []
     assert_all_gone(world, pids, api, lib)
 
 
@@ -106,7 +113,7 @@ def test_a_failed_add_leaves_the_set_as_it_was(world):
     world.git(docs, "config", "poly.env", "API={port:api}")
     folder = world.new("f")
     before = world.state(folder / "docs")
-    pids = endless_install(world, world.repo("api"))
+    _, pids = endless_install(world)
     slow_repo(world, "hook", f"{waiting_for(pids)}; exit 1")
     world.poly("add", "api", "lib", "--set", "f", code=1)
     assert list(world.repos_in("status", "f")) == ["docs"]
@@ -116,8 +123,7 @@ def test_a_failed_add_leaves_the_set_as_it_was(world):
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
 def test_an_interrupted_creation_ends_the_install(world, number):
-    api = world.repo("api")
-    pids = endless_install(world, api)
+    api, pids = endless_install(world)
     lib = slow_repo(world, "fetch", waiting_for(world.base / "go"))
     with world.start("git-poly", "new", "f", "--no-launch") as child:
         until(pids.exists)
@@ -130,7 +136,7 @@ def test_an_interrupted_creation_ends_the_install(world, number):
 
 
 def test_the_set_is_kept_once_it_is_made_though_an_install_still_runs(world):
-    pids = endless_install(world, world.repo("api"))
+    _, pids = endless_install(world)
     slow_repo(world, "fetch", waiting_for(pids))
     with world.start("git-poly", "new", "f", "--no-launch") as child:
         until(lambda: list(world.root.glob("f/*.code-workspace")))
@@ -154,28 +160,79 @@ def test_a_failed_early_install_keeps_the_set_and_runs_once(world):
     assert runs.read_text() == "run\n"
 
 
-def test_an_install_that_fails_for_want_of_a_sibling_runs_again(world):
-    gate = world.base / "tried"
-    script(world.bin / "opaque", f"cat ../lib/README; code=$?; touch {gate}; exit $code")
-    world.git(world.repo("api"), "config", "poly.install", "opaque")
-    slow_repo(world, "checkout", waiting_for(gate))
-    assert world.repos_in("new", "f", "--no-launch")["api"]["setup"] == ["install"]
-
-
-@pytest.mark.parametrize("how", ["install", "hook", "git poly"])
-def test_what_uses_the_set_waits_for_it(world, how):
+@pytest.mark.parametrize("how", ["install", "make", "hook", "husky", "git poly"])
+def test_what_may_use_the_set_waits_for_it(world, how):
     seen = world.base / "seen"
-    api = world.repo("api")
-    slow_repo(world, "checkout", "sleep 0.4")
+    look = f"cat ../lib/README >>{seen} || true"
+    api = world.repo("api", {"tools/Makefile": f"all:\n\tcd .. && {look}\n"})
+    slow_repo(world, "fetch", "sleep 0.4")
+    world.upstream("lib", {"README": "newer\n"})
     if how == "hook":
-        script(api / ".git/hooks/post-checkout", f"cat ../lib/README >>{seen} || true")
-    elif how == "install":
-        world.git(api, "config", "poly.install", f"cat ../lib/README >>{seen} || true")
+        script(api / ".git/hooks/post-checkout", look)
+    elif how == "husky":
+        script(api / ".husky/_/post-checkout", f"sh {api}/.husky/post-checkout")
+        write(api / ".husky/post-checkout", look)
+        world.git(api, "config", "core.hooksPath", ".husky/_")
     else:
-        command = f'cat "$(git poly paths f | tail -1)/README" >>{seen} || true'
-        world.git(api, "config", "poly.install", command)
+        asking = f'cat "$(git poly paths f | tail -1)/README" >>{seen} || true'
+        commands = {"install": look, "make": "make -C tools", "git poly": asking}
+        world.git(api, "config", "poly.install", commands[how])
     world.new("f")
-    assert seen.read_text() == "lib\n"
+    assert seen.read_text() == "newer\n"
+
+
+def test_an_install_sees_what_a_siblings_hook_writes_for_it(world):
+    world.git(world.repo("api"), "config", "poly.install", "cp made.log copy.log")
+    script(world.repo("lib") / ".git/hooks/post-checkout", "sleep 0.3; touch ../api/made.log")
+    assert (world.new("f") / "api/copy.log").exists()
+
+
+def test_slow_checkouts_do_not_hold_up_a_member_that_is_done(world):
+    gate = world.base / "installed"
+    api = world.repo("api")
+    world.git(api, "config", "poly.install", f"touch {gate}")
+    world.git(api, "config", "remote.origin.uploadpack", "sleep 0.2; git-upload-pack")
+    world.config("filter.slow.smudge", f"{script(world.base / 'slow', waiting_for(gate))} && cat")
+    world.config("filter.slow.clean", "cat")
+    world.config("filter.slow.required", "true")
+    for name in ("lib1", "lib2"):
+        world.repo(name, {".gitattributes": "README filter=slow\n"}, clone=["--no-checkout"])
+    assert world.repos_in("new", "f", "--no-launch", "-j2")["api"]["setup"] == ["install"]
+
+
+@pytest.mark.parametrize("path", ["README", "notes.txt", "notes.log", ".env"])
+def test_an_undo_keeps_what_someone_wrote_in_a_ready_member(world, path):
+    api, pids = endless_install(world)
+    edit = f"sleep 0.05; echo mine >>{world.root}/f/api/{path}"
+    lib = slow_repo(world, "fetch", f"[ -e {pids} ] || {{ {waiting_for(pids)}; {edit}; }}; exit 1")
+    error = world.poly("new", "f", "--no-launch", code=4).stderr
+    [saved] = world.root.glob(f".poly/trash/*/files/api/{path}")
+    assert "mine" in saved.read_text()
+    assert f"meanwhile is in ~/{saved.parents[1].relative_to(world.home)}" in error
+    assert_all_gone(world, pids, api, lib)
+
+
+def test_a_moved_base_does_not_overwrite_what_someone_wrote_during_the_fetch(world):
+    index = world.code / "lib/.git/worktrees/lib/index"
+    edit = f"sleep 0.05; echo mine >{world.root}/f/lib/README"
+    slow_repo(world, "fetch", f"{waiting_for(index)}; {edit}")
+    world.upstream("lib", {"other": "1"})
+    assert "README was written during" in world.poly("new", "f", "--no-launch", code=5).stderr
+    [saved] = world.root.glob(".poly/trash/*/files/lib/README")
+    assert saved.read_text() == "mine\n"
+
+
+@pytest.mark.parametrize("stage", ["checkout", "hook"])
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_no_filter_or_hook_outlives_the_undo(world, stage, number):
+    pids = world.base / "pids"
+    lib = slow_repo(world, stage, f"echo $$ >{pids}.new; mv {pids}.new {pids}; sleep 60")
+    with world.start("git-poly", "new", "f", "--no-launch") as child:
+        until(pids.exists)
+        child.send_signal(number)
+        child.communicate(timeout=20)
+    world.poly("doctor", "--fix", code=None)
+    assert_all_gone(world, pids, lib)
 
 
 def test_a_branch_that_needs_consent_gets_no_head_start(world):

@@ -8,6 +8,11 @@ from gitpolytree.sets.store import Store
 
 from support.world import write
 
+LFS_HOOK = """#!/bin/sh
+command -v git-lfs >/dev/null 2>&1 || { echo >&2 "\\n'git-lfs' was not found.\\n"; exit 2; }
+git lfs post-checkout "$@"
+"""
+
 
 def node(**fields):
     return {"package.json": json.dumps(fields), "package-lock.json": "{}"}
@@ -27,9 +32,13 @@ def needs_the_set(world, files, command=None, links=None):
         (folder / name).symlink_to(target)
     world.git(folder, "init", "-q")
     world.git(folder, "add", "-A")
-    projects, listed = installers.projects(str(folder)), installers.list_files(str(folder))
+    listed = installers.list_files(str(folder))
     record = record.with_members(*members)
-    return reach.install_needs_the_set(record, members[0], command, projects, listed)
+    return not reach.stays_in_its_member(record, members[0], command, listed)
+
+
+def python(text):
+    return {"uv.lock": "", "pyproject.toml": text}
 
 
 @pytest.mark.parametrize(
@@ -38,21 +47,36 @@ def needs_the_set(world, files, command=None, links=None):
         (node(dependencies={"x": "file:../lib"}), None),
         (node(workspaces=["../*"]), None),
         ({"Cargo.lock": "", "crates/a/Cargo.toml": 'x = { path = "../../../lib" }'}, None),
-        ({"go.sum": "", "go.work": "use ../lib"}, None),
+        ({"go.sum": "", "go.mod": "", "go.work": "use ../lib"}, None),
         (postinstall("cp $POLY_SET_DIR/x ."), None),
-        (postinstall("npm run gen", gen="cd .. && ls"), None),
-        (postinstall("node a") | {"a.js": "require('./b/c')", "b/c.js": "join('..', x)"}, None),
-        ({"uv.lock": "", "setup.py": 'Path(__file__).parent.parent / "lib"'}, None),
-        ({"Makefile": "deps:\n\tcp ../lib/x ."}, "make deps"),
-        (
-            {"bin/setup": '. "$(dirname "$0")/more.sh"', "bin/more.sh": "git poly paths"},
-            "bin/setup",
-        ),
+        (postinstall("tsc"), None),
+        (postinstall("husky && npm run build"), None),
+        (node() | {"packages/a/package.json": '{"scripts": {"prepare": "node a"}}'}, None),
+        (python("") | {"setup.py": ""}, None),
+        (python('[build-system]\nbuild-backend = "maturin"'), None),
+        (python("[tool.hatch.build.hooks.custom]"), None),
+        ({}, "make deps"),
+        ({}, "python3 -m tools.gen"),
+        ({}, "sh -c 'make'"),
+        ({}, '"./setup"'),
+        ({}, "echo `make`"),
+        ({}, 'echo "a $(make) b"'),
+        ({}, "echo \\'; make; echo \\'"),
+        ({}, "A=1 make >log 2>&1"),
+        ({}, "for r in lib; do cat $(dirname $PWD)/$r; done"),
+        ({}, "ls ${PWD%/*}"),
+        ({}, "cat ~/polytree/f/lib/README"),
+        ({}, "git poly paths"),
+        ({"setup": "sh more.sh", "more.sh": "make"}, "./setup"),
+        ({"setup": "#!/usr/bin/env python3\nexit()"}, "./setup"),
+        ({"setup": "true", "a/setup": "make"}, "cd a && ./setup"),
+        ({"setup": "./setup"}, "./setup"),
+        ({"true": "make"}, "./true"),
         ({"dev.txt": "-e ../lib"}, "pip install -r dev.txt"),
-        ({}, 'cat "$(dirname "$PWD")/lib/README"'),
+        ({"requirements.txt": "-r dev.txt"}, "pip install -r requirements.txt"),
     ],
 )
-def test_an_install_that_shows_a_way_out_needs_the_set(world, files, command):
+def test_an_install_that_may_use_a_sibling_needs_the_set(world, files, command):
     assert needs_the_set(world, files, command)
 
 
@@ -60,16 +84,20 @@ def test_an_install_that_shows_a_way_out_needs_the_set(world, files, command):
     ("files", "command"),
     [
         (node(dependencies={"x": "file:../library", "lib": "1.0.0"}), None),
-        (node(scripts={"prepare": "husky", "test": "cd .. && ls"}), None),
+        (node(scripts={"prepare": "husky || true", "test": "cd .. && ls"}), None),
+        (node(scripts={"preinstall": "npx only-allow pnpm"}), None),
         (node(scripts="not an object"), None),
-        (postinstall("node a.js") | {"a.js": "f(...args); require('./a')"}, None),
         (node() | {"src/a.js": "import x from '../lib'"}, None),
-        ({"Makefile": "deps:\n\tgo build ./..."}, "make deps"),
-        ({"tool": b"\0 ../lib"}, "./tool"),
-        (node(name="lib"), "npm install && cat package.json"),
+        (python('[build-system]\nbuild-backend = "hatchling.build"'), None),
+        (node(), "cd ui && CI=1 npm install >log 2>&1  # make"),
+        ({}, "yarn --frozen-lockfile; echo 'a; make' \"$POLY_REPO $(date +%s)\" >>log"),
+        ({}, "if [ ! -e .env ]; then cp .env.example .env; fi"),
+        ({}, "python3 -m venv .venv && .venv/bin/pip install -r requirements.txt"),
+        ({"bin/setup": "#!/usr/bin/env bash\nset -e\nuv sync \\\n  --frozen\n"}, "bin/setup"),
+        ({"hook": LFS_HOOK}, "sh hook"),
     ],
 )
-def test_an_install_that_stays_in_its_member_does_not(world, files, command):
+def test_one_that_is_plain_does_not(world, files, command):
     assert not needs_the_set(world, files, command)
 
 

@@ -1,0 +1,54 @@
+"""Checking a new member out: perhaps first at its last known base, and then at its final commit."""
+
+import os
+
+from gitpolytree import files, parallel
+from gitpolytree.create.plan import MemberStep
+from gitpolytree.errors import RefusedError
+from gitpolytree.git import checkout, layout, refs
+from gitpolytree.sets import marked_processes
+from gitpolytree.sets.context import Context
+
+
+class Filler:
+    def __init__(self, ctx: Context, steps: list[MemberStep], mark: str) -> None:
+        """`steps` are those of the first plan. The filters that git starts bear the mark."""
+        self.first_commits = {step.name: step.commit for step in steps}
+        self.filled: set[str] = set()
+        self._events = ctx.events
+        self._mark = mark
+        self._workers = min(parallel.cores(), ctx.jobs) // max(len(steps), 1)
+
+    def fill(self, step: MemberStep) -> None:
+        git = step.member.git.with_env(**marked_processes.variables(self._mark))
+        with self._events.step(step.name, "checking out"):
+            checkout.fill(git, step.commit, self._workers)
+        self.filled.add(step.name)
+
+    def make_final(self, step: MemberStep) -> None:
+        """Go from whatever was checked out during the fetch to the final commit."""
+        member, first = step.member, self.first_commits[step.name]
+        if step.name not in self.filled:
+            checkout.empty(member.path)
+            self.fill(step)
+        elif first != step.commit:
+            _refuse_if_edited(member.path)
+            if not checkout.same_attributes(member.git, first, step.commit):
+                checkout.empty(member.path)
+            self.fill(step)
+        # HEAD moves last. After a crash, that is how a finished checkout is known.
+        if first != step.commit:
+            why = f"reset: moving to {step.source}"
+            refs.move(member.git, "HEAD", step.commit, old=first, why=why)
+
+
+def _refuse_if_edited(worktree: str) -> None:
+    """Someone may have begun to work there during a slow fetch.
+
+    Git writes the index after the files, so a file that is newer is not git's.
+    """
+    checked_out = os.stat(os.path.join(layout.require_git_dir(worktree), "index")).st_mtime_ns
+    for path, entry in files.walk(worktree):
+        if not entry.is_dir() and entry.stat(follow_symlinks=False).st_mtime_ns > checked_out:
+            message = f"{path} was written during the fetch, and the base has moved since"
+            raise RefusedError(message, "run this again, and let it end before you begin")
