@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Generic, Protocol, TypeVar
 
-from gitpolytree import process, text
+from gitpolytree import process, signals, text
 from gitpolytree.errors import EXPECTED, PolyError, combine, explain
 
 
@@ -118,7 +118,7 @@ class Background:
     def stop(self) -> None:
         """End the child processes, and wait until the work has given up."""
         if any(thread.is_alive() for thread in self._threads):
-            with process.uninterrupted():
+            with signals.uninterrupted():
                 process.stop_children()
                 _join(self._threads, process.stopping)
                 process.stopping.clear()
@@ -165,26 +165,26 @@ def _on_threads(task: Callable[[], None], count: int) -> None:
 
 
 @contextmanager
-def _stopping_children_on_signal() -> Iterator[threading.Event]:
+def _stopping_children_on_signal() -> Iterator[signals.Flag]:
     """Ctrl-C stops the child processes at once, but is raised only when the block has ended."""
-    interrupted = threading.Event()
+    interrupted = signals.Flag()
 
     def interrupt(_: int) -> None:
         interrupted.set()
         process.stop_children()
 
-    with process.handling(process.STOP_SIGNALS, interrupt):
+    with signals.handling(signals.STOP, interrupt):
         yield interrupted
-    if interrupted.is_set():
+    if interrupted.is_set:
         process.stopping.clear()
         raise KeyboardInterrupt
 
 
-def _join(threads: list[threading.Thread], out_of_patience: threading.Event) -> None:
-    """Once that event is set, a child process that takes over a second to end is killed."""
+def _join(threads: list[threading.Thread], out_of_patience: signals.Flag) -> None:
+    """Once that flag is set, a child process that takes over a second to end is killed."""
     for thread in threads:
         thread.join(1)
         while thread.is_alive():
-            if out_of_patience.is_set():
+            if out_of_patience.is_set:
                 process.stop_children(force=True)
             thread.join(1)

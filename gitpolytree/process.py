@@ -4,12 +4,11 @@ import os
 import signal
 import subprocess
 import sys
-import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import IO, NamedTuple, NoReturn
 
-from gitpolytree import temporary
+from gitpolytree import signals, temporary
 from gitpolytree.errors import InterruptError, NotFoundError, PolyError
 
 Env = Mapping[str, str | None]  # changes to the environment; None removes a variable
@@ -17,13 +16,12 @@ Child = subprocess.Popen[bytes]
 
 PYTHON_MODULE = (sys.executable, "-P", "-m")
 GIT_POLY = (*PYTHON_MODULE, "gitpolytree")
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 # Called with each command and its folder. --verbose sets it.
 trace: Callable[[Sequence[str], str | None], None] | None = None
 
 # A signal reaches the process as a whole, so what it has to stop is known to the whole process.
-stopping = threading.Event()
+stopping = signals.Flag()
 _running: set[Child] = set()
 
 
@@ -100,7 +98,7 @@ def run(
     In its `own_session` it has no terminal, a signal to our process group does not reach it,
     and when we stop it, all that it has started stops too.
     """
-    if stopping.is_set():
+    if stopping.is_set:
         raise InterruptError("interrupted")
 
     with ExitStack() as opened:
@@ -137,7 +135,7 @@ def _as_input(stdin: bytes | IO[bytes], opened: ExitStack) -> IO[bytes] | int:
 def _wait(child: Child, timeout: float | None) -> None:
     _running.add(child)
     try:
-        if not stopping.is_set():
+        if not stopping.is_set:
             child.wait(timeout)
     except subprocess.TimeoutExpired:
         raise TimedOutError(f"timed out after {timeout:g} s") from None
@@ -145,7 +143,7 @@ def _wait(child: Child, timeout: float | None) -> None:
         _running.discard(child)
         if child.returncode is None:
             end(child)
-    if stopping.is_set():
+    if stopping.is_set:
         raise InterruptError("interrupted")
 
 
@@ -197,27 +195,6 @@ def _starting(argv: Sequence[str], cwd: str | None) -> Iterator[None]:
         raise NotFoundError(f"'{argv[0]}' is not installed", "install it, or fix PATH") from None
 
 
-@contextmanager
-def handling(numbers: Sequence[int], handler: Callable[[int], object]) -> Iterator[None]:
-    """Handle signals for a while. Unlike ignoring them, this is not inherited by children."""
-    previous = {}
-    if threading.current_thread() is threading.main_thread():
-        for number in numbers:
-            previous[number] = signal.signal(number, lambda received, _: handler(received))
-    try:
-        yield
-    finally:
-        for number, old_handler in previous.items():
-            signal.signal(number, old_handler)
-
-
-@contextmanager
-def uninterrupted() -> Iterator[None]:
-    """For undoing and for saving, which a second Ctrl-C must not cut short."""
-    with handling(STOP_SIGNALS, lambda _: None):
-        yield
-
-
 def attach(
     argv: Sequence[str],
     *,
@@ -232,11 +209,11 @@ def attach(
     `on_start` is given its process id, and `feed` its standard input.
     """
     sys.stdout.flush()
-    with handling((signal.SIGINT, signal.SIGQUIT), lambda _: None):
+    with signals.handling((signal.SIGINT, signal.SIGQUIT), lambda _: None):
         with _starting(argv, cwd):
             stdin = subprocess.PIPE if feed else None
             child = subprocess.Popen(argv, cwd=cwd, env=environment(env, inherit), stdin=stdin)
-        with handling((signal.SIGTERM, signal.SIGHUP), child.send_signal):
+        with signals.handling((signal.SIGTERM, signal.SIGHUP), child.send_signal):
             if on_start:
                 on_start(child.pid)
             if feed and child.stdin:

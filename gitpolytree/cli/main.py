@@ -7,7 +7,7 @@ import signal
 import sys
 from typing import NoReturn
 
-from gitpolytree import __version__, process, spelling
+from gitpolytree import __version__, process, signals, spelling
 from gitpolytree.cli import completion, parsing
 from gitpolytree.cli.command_list import COMMANDS, overview
 from gitpolytree.cli.console import Console
@@ -34,11 +34,7 @@ def main() -> NoReturn:
     if "_ARGCOMPLETE" in os.environ:
         completion.complete()
 
-    # A request to end is handled like Ctrl-C, so that a half-made change is undone.
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, signal.default_int_handler)
-
+    signals.raise_on_stop()
     words = sys.argv[1:]
     program = os.path.basename(sys.argv[0])
     if program.startswith("git-poly-"):
@@ -66,7 +62,7 @@ def _run_and_report(words: list[str], console: Console) -> int:
     except BrokenPipeError:
         raise
     except (*EXPECTED, KeyboardInterrupt) as failure:
-        with process.uninterrupted():
+        with signals.uninterrupted():
             error = explain(failure)
             console.finish(error)
         return error.exit_code

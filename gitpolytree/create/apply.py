@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from gitpolytree import files, parallel, process
+from gitpolytree import files, parallel, signals
 from gitpolytree.create import after_checkout
 from gitpolytree.create.filling import Filler
 from gitpolytree.create.head_start import HeadStart
@@ -50,7 +50,7 @@ class Creation:
 
     def apply(self, planner: Planner) -> None:
         self.make(planner)
-        with process.uninterrupted():
+        with signals.uninterrupted():
             self._ctx.store.save(self.record)
             journal.end(self._ctx.store, self.record)
         generated.write_workspace(self.record)
@@ -74,7 +74,7 @@ class Creation:
             if last_step:
                 last_step(self.record)
         except BaseException as error:
-            with process.uninterrupted():
+            with signals.uninterrupted():
                 outcome = self._undo()
             raise explain(error).with_outcome(outcome) from None
 

@@ -7,12 +7,11 @@ outlive a `dev` that was killed. It holds the set's sandbox open meanwhile.
 import ctypes
 import os
 import sys
-import threading
 import time
 from contextlib import suppress
 from typing import NamedTuple
 
-from gitpolytree import deferred, process
+from gitpolytree import deferred, process, signals
 from gitpolytree.errors import EXPECTED, explain
 from gitpolytree.events import Events
 from gitpolytree.launch import output, sandbox_choice, user_commands
@@ -58,18 +57,18 @@ def main(cwd: str, set_name: str, owner: int) -> None:
         _adopt_orphans()
         marks.add(mark)
 
-    asked_to_end = threading.Event()
+    asked_to_end = signals.Flag()
     session = SandboxSession(ctx, record, sandbox_choice.kind_for(ctx, record))
     with session:
         try:
             kept = [_start(ctx, record, member, run, session) for member, run in ours.items()]
-            with process.handling(process.STOP_SIGNALS, lambda _: asked_to_end.set()):
-                while kept and not asked_to_end.is_set() and owner in (0, os.getppid()):
+            with signals.handling(signals.STOP, lambda _: asked_to_end.set()):
+                while kept and not asked_to_end.is_set and owner in (0, os.getppid()):
                     time.sleep(_PAUSE_SECONDS)
                     kept = [each for each in kept if _goes_on(record, each)]
                     _reap_orphans(kept)
         finally:
-            with process.uninterrupted():
+            with signals.uninterrupted():
                 marked_processes.end(marks, servers.GRACE_SECONDS)
     for member, run in ours.items():
         _note_end(record, member, run, None)
@@ -138,7 +137,7 @@ def _reap_orphans(kept: list[_Kept]) -> None:
 if __name__ == "__main__":
     deferred.load_all()
     try:
-        with process.handling(process.STOP_SIGNALS, lambda _: sys.exit(0)):
+        with signals.handling(signals.STOP, lambda _: sys.exit(0)):
             main(sys.argv[1], sys.argv[2], int(sys.argv[3]))
     except EXPECTED as failure:
         error = explain(failure)

@@ -16,7 +16,7 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from functools import partial
 
-from gitpolytree import files, locks, process
+from gitpolytree import files, locks, process, signals
 from gitpolytree.config.keys import Network, Sandbox
 from gitpolytree.errors import PolyError
 from gitpolytree.sandboxes import bubblewrap, network, own_addresses, proxy, relay
@@ -186,7 +186,7 @@ def _keep(plan: NetworkPlan) -> None:
 
 def main() -> None:
     try:
-        with process.handling(process.STOP_SIGNALS, sys.exit):
+        with signals.handling(signals.STOP, sys.exit):
             if plan := stored.read(network.PLAN, NetworkPlan.from_fields):
                 _keep(plan)
     except (PolyError, OSError) as error:

@@ -69,3 +69,23 @@ def test_a_missing_filter_is_named_in_any_language(world):
     world.git(web, "config", "filter.crypt.required", "true")
     german = {"LANGUAGE": "de"}
     assert "'crypt' filter" in world.poly("new", "f", "--no-launch", env=german, code=1).stderr
+
+
+def test_a_burst_of_ctrl_c_undoes_everything(world):
+    """One Ctrl-C reaches `git poly` twice, as git passes its own on."""
+    api, web = world.pair()
+    wait = f"touch {world.base}/waiting; sleep 60; git-upload-pack"
+    world.git(web, "config", "remote.origin.uploadpack", wait)
+
+    def heed_ctrl_c():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    with world.start("git-poly", "new", "f", "--no-launch", preexec_fn=heed_ctrl_c) as child:
+        try:
+            until((world.base / "waiting").exists)
+            for _ in range(300):
+                child.send_signal(signal.SIGINT)
+            assert "Nothing was created" in child.communicate(timeout=20)[1]
+        finally:
+            child.kill()
+    world.assert_nothing_made(api, web)

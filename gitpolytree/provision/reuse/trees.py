@@ -109,7 +109,7 @@ def _copy(
 
     copier = _FileCopier()
     for item in items:
-        if process.stopping.is_set():
+        if process.stopping.is_set:
             raise InterruptError("interrupted")
         new = f"{target}/{item.path}"
         if item.target is not None:

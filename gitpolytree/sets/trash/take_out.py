@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
-from gitpolytree import files, parallel, process
+from gitpolytree import files, parallel, signals
 from gitpolytree.git import branches, excludes, head, layout, push_guard, refs, trashed
 from gitpolytree.sets import generated, lookup, moving, placed_files
 from gitpolytree.sets.context import Context
@@ -96,7 +96,7 @@ def move_to_trash(
             moving.move(entry.record.paths.folder, entry.paths.set.folder)
         return entries.save(entry.with_items(*moved)._replace(phase=Phase.IN_TRASH))
     except BaseException:
-        with process.uninterrupted():
+        with signals.uninterrupted():
             put_back.put_back(ctx, entry)
         raise
 
