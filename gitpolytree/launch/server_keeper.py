@@ -89,7 +89,7 @@ def _start(
 
     # Many servers take the end of their input as the sign to quit, so it never ends.
     endless_input, _ = os.pipe()
-    with open(record.paths.member(member.name).server_log, "ab") as log:
+    with open(endless_input, "rb"), open(record.paths.member(member.name).server_log, "ab") as log:
         return _Kept(member, run, process.start(launch, changes, output=log, stdin=endless_input))
 
 

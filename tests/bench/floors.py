@@ -46,6 +46,21 @@ def fresh(fleet, *args):
     return elapsed
 
 
+def slow_beside_slow():
+    """One member's install takes a second, and so does another member's remote."""
+    fleet = ours(2, 200)
+    fleet.run("git", "-C", "code/r000", "config", "poly.install", "sleep 1")
+    server = "sleep 1; git-upload-pack"
+    fleet.run("git", "-C", "code/r001", "config", "remote.origin.uploadpack", server)
+    versus(
+        "new, slow install and remote / install only",
+        lambda: fresh(fleet, "-r", "r000"),
+        lambda: fresh(fleet),
+        ROUNDS,
+    )
+    fleet.close()
+
+
 def main():
     row("medians, ms", "ours", "floor", "ratio")
     fleet = ours(3, 200)
@@ -61,6 +76,8 @@ def main():
         bare,
         lambda: fleet.run("git-poly", env=completion("git-poly rm ")),
     )
+
+    slow_beside_slow()
 
     for number in range(100_000):
         folder = fleet.code / "r000/node_modules" / f"p{number // 50}"

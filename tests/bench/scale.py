@@ -17,6 +17,7 @@ sys.stdout.flush()
 open("peak", "a").write(open("/proc/self/status").read())
 sys.exit(code)
 """
+SERVER = "exec socat TCP-LISTEN:$PORT,fork,reuseaddr /dev/null"
 SHAPES = {
     "3 repos": {"repos": 3, "files": 80},
     "20 repos": {"repos": 20, "files": 80},
@@ -99,7 +100,13 @@ def a_feature(fleet):
     step("push")
     step("pull")
     step("merge -n", "merge", "f", "--direct", "-n")
+    step("list --fetch", "list", "--fetch")
+    fleet.run("git", "config", "--global", "poly.editor", "true")
+    step("open")
+    fleet.run("git", "config", "--global", "poly.dev", SERVER)
+    step("dev --detach", "dev", "f", "--detach")
     step("stop")
+    fleet.run("git", "config", "--global", "--unset", "poly.dev")
     step("new --on", "new", "child", "--on", "f", "--no-launch")
     fleet.poly("rm", "child", "-y")
     (fleet.code / "r000/begun").touch()
@@ -110,17 +117,22 @@ def a_feature(fleet):
     step("restore")
     step("config", "config")
     step("doctor", "doctor")
-    times["peak memory, MB"] = peak((fleet.home / "peak").read_text())
     client = Client(fleet)
     times["mcp new"] = client.call("new", name="m", repos=fleet.names[:1])
     if len(fleet.names) > 1:
         times["mcp add"] = client.call("add", set="m", repos=fleet.names[1:])
     times["mcp list"] = client.call("list")
-    for tool in ("status", "diff", "log", "sync", "pull", "push", "rm", "restore"):
+    fleet.poly("run", "--set", "f", "sh", "-c", "echo 3 >> pkg0/mod0/f1.py")
+    times["mcp diff"] = client.call("diff", set="f")
+    times["mcp commit"] = client.call("commit", set="f", message="more", all=True)
+    for tool in ("status", "log", "checkpoints", "sync", "pull", "push", "undo", "rm", "restore"):
         times[f"mcp {tool}"] = client.call(tool, set="f")
     with open(f"/proc/{client.server.pid}/status") as status:
         times["mcp peak memory, MB"] = peak(status.read())
     client.server.communicate()
+    fleet.poly("run", "--set", "f", "git", "reset", "-q", "--hard", "origin/g")
+    step("merge --direct", "merge", "f", "--direct", "-y")
+    times["peak memory, MB"] = peak((fleet.home / "peak").read_text())
     return times
 
 

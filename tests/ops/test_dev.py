@@ -182,3 +182,15 @@ def test_in_a_sandboxed_set_servers_and_commands_run_inside(world, served):
     world.config("poly.repo.api.dev", f"test ! -e {secret} && python3 server.py")
     assert get(world.repos_in("dev", "f", "--detach")["web"]["url"]) == "f"
     world.poly("run", "--set", "f", "test", "!", "-e", secret)
+
+
+def test_each_server_takes_only_one_of_our_open_files(world):
+    for number in range(24):
+        world.repo(f"r{number}", remote=False)
+    world.config("poly.dev", "exec socat TCP-LISTEN:$PORT,fork,reuseaddr /dev/null")
+    world.new("f")
+    try:
+        world.run("sh", "-c", "ulimit -n 40; git poly dev f --detach")
+        assert all(repo["serving"] for repo in world.repos_in("status", "f").values())
+    finally:
+        world.poly("stop", "f")
