@@ -69,7 +69,7 @@ def _taken_by_git(ctx: Context, record: Record, member: Member) -> Findings:
         return
 
     staged = suspects.intersection(index.tracked_paths(member.git))
-    if staged := staged - set(trees.entries(member.git, tip)):
+    if staged := staged - set(trees.entries(member.git, tip, staged)):
         message = f"{text.listing(sorted(staged))}, which git poly put there, is staged"
         yield Finding(Level.PROBLEM, subject, message, _unstage(member, sorted(staged)))
 

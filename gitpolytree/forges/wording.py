@@ -46,7 +46,7 @@ def template_of(member: Member, path_pattern: str) -> str:
         return ""
     found = {
         path: entry.object_id
-        for path, entry in trees.entries(git, commit).items()
+        for path, entry in trees.each_entry(git, commit)
         if re.fullmatch(path_pattern, path, re.I) and entry.mode in trees.FILE_MODES
     }
     if not found:

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import IO
 
@@ -11,6 +11,8 @@ from gitpolytree.errors import NotFoundError
 from gitpolytree.git import layout, rare_settings
 from gitpolytree.git.handle import Git, GitError
 from gitpolytree.process import Completed, Env
+
+_PIECE_BYTES = 1 << 18
 
 
 @cache
@@ -78,9 +80,30 @@ def run(
     return checked(args, attempt(git, *args, stdin=stdin, stdout=stdout, umask=umask))
 
 
-def read(git: Git, *args: str, stdin: bytes = b"", stdout: IO[bytes] | None = None) -> Completed:
+def read(
+    git: Git, *args: str, stdin: bytes | IO[bytes] = b"", stdout: IO[bytes] | None = None
+) -> Completed:
     """As `run`, for quick plumbing. Loading the user's locale would be a third of its time."""
     return run(git.with_env(LC_ALL="C"), *args, stdin=stdin, stdout=stdout)
+
+
+def read_in_pieces(git: Git, *args: str, stdin: bytes | IO[bytes] = b"") -> Iterator[Completed]:
+    """As `read`, for an output with a NUL after each field, and perhaps a field for each file.
+
+    Each piece has whole fields. All of a large repo's at once would take tens of megabytes.
+    """
+    with process.scratch_file() as output:
+        read(git, *args, stdin=stdin, stdout=output)
+        output.seek(0)
+        rest = b""
+        while block := output.read(_PIECE_BYTES):
+            fields, nul, rest = (rest + block).rpartition(b"\0")
+            yield Completed(0, fields + nul, "")
+
+
+def each_field(git: Git, *args: str, stdin: bytes | IO[bytes] = b"") -> Iterator[str]:
+    for piece in read_in_pieces(git, *args, stdin=stdin):
+        yield from piece.fields
 
 
 def write(git: Git, *args: str, stdin: bytes = b"") -> Completed:

@@ -3,10 +3,10 @@
 import filecmp
 import os
 import stat
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from gitpolytree import temporary
+from gitpolytree import process, temporary
 from gitpolytree.git import command, objects, trees
 from gitpolytree.git.handle import Git
 
@@ -20,31 +20,48 @@ class Converted(NamedTuple):
 
 def find(git: Git) -> Converted:
     """Git LFS is passed over, as it gives back exactly what it was given."""
-    blobs = {}
-    for field in command.read(git, "ls-files", "-z", "--stage").fields:
-        facts, _, path = field.partition("\t")
-        mode, blob, stage = facts.split(" ")
-        if mode in trees.FILE_MODES and stage == "0":
-            blobs[path] = blob
+    filters, converting = _by_attributes(git)
+    converts_all = _converts_every_text(git)
+    found = Converted([], {})
+    if not filters and not converting and not converts_all:
+        return found
 
-    names = command.nul_separated(blobs)
-    fields = command.read(git, "check-attr", "-z", "--all", "--stdin", stdin=names).fields
+    for piece in command.read_in_pieces(git, "ls-files", "-z", "--stage"):
+        blobs = {}
+        for field in piece.fields:
+            facts, _, path = field.partition("\t")
+            mode, blob, stage = facts.split(" ")
+            if mode not in trees.FILE_MODES or stage != "0" or filters.get(path) == "lfs":
+                continue
+            if path in filters:
+                found.filtered.append(path)
+            elif converts_all or path in converting:
+                blobs[path] = blob
+        found.resized.update(_resized(git, blobs))
+    return found
+
+
+def _by_attributes(git: Git) -> tuple[dict[str, str], set[str]]:
+    """Each tracked path's filter, and the paths that another attribute has git convert."""
     filters = {}
-    converting = set(blobs) if _converts_every_text(git) else set()
-    for path, attribute, value in zip(fields[::3], fields[1::3], fields[2::3], strict=False):
-        if attribute == "filter" and value not in ("set", "unset"):
-            filters[path] = value
-        elif attribute in _CONVERTING and value != "unset":
-            converting.add(path)
+    converting = set()
+    with process.scratch_file() as names:
+        command.read(git, "ls-files", "-z", stdout=names)
+        names.seek(0)
+        fields = command.each_field(git, "check-attr", "-z", "--all", "--stdin", stdin=names)
+        for path in fields:
+            attribute, value = next(fields), next(fields)
+            if attribute == "filter" and value not in ("set", "unset"):
+                filters[path] = value
+            elif attribute in _CONVERTING and value != "unset":
+                converting.add(path)
+    return filters, converting
 
-    on_disk = _sizes_on_disk(git.folder, converting - filters.keys())
+
+def _resized(git: Git, blobs: dict[str, str]) -> dict[str, str]:
+    on_disk = _sizes_on_disk(git.folder, blobs)
     stored = objects.sizes(git, [blobs[path] for path in on_disk]) if on_disk else {}
-    return Converted(
-        filtered=[path for path, name in filters.items() if name != "lfs"],
-        resized={
-            path: blobs[path] for path, size in on_disk.items() if size != stored.get(blobs[path])
-        },
-    )
+    return {path: blobs[path] for path, size in on_disk.items() if size != stored.get(blobs[path])}
 
 
 def _converts_every_text(git: Git) -> bool:
@@ -52,7 +69,7 @@ def _converts_every_text(git: Git) -> bool:
     return found is not None and found.text != "false"
 
 
-def _sizes_on_disk(worktree: str, paths: set[str]) -> dict[str, int]:
+def _sizes_on_disk(worktree: str, paths: Iterable[str]) -> dict[str, int]:
     sizes = {}
     for path in paths:
         try:

@@ -30,8 +30,9 @@ class Index(NamedTuple):
 
 def read(git: Git) -> Index:
     found = Index({}, [])
-    listing = b"\0" + command.read(git, "ls-files", "-z", "-v", "--stage").out
-    for match in _UNUSUAL_ENTRY.finditer(listing):
+    pieces = command.read_in_pieces(git, "ls-files", "-z", "-v", "--stage")
+    matches = (match for piece in pieces for match in _UNUSUAL_ENTRY.finditer(b"\0" + piece.out))
+    for match in matches:
         tag, mode, blob, path = (os.fsdecode(group or b"") for group in match.groups())
         if mode == trees.SUBMODULE_MODE:
             found.submodules.append(path)
@@ -47,7 +48,7 @@ def tracked_paths(git: Git) -> list[str]:
 
 
 def symlinks(git: Git) -> list[str]:
-    entries = command.read(git, "ls-files", "-z", "--stage").fields
+    entries = command.each_field(git, "ls-files", "-z", "--stage")
     return [entry.partition("\t")[2] for entry in entries if entry.startswith(trees.LINK_MODE)]
 
 

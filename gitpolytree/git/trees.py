@@ -1,6 +1,6 @@
 """What commits hold, and how they differ."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from gitpolytree.git import command
@@ -31,14 +31,19 @@ def entry_or_none(mode: str, object_id: str) -> TreeEntry | None:
     return TreeEntry(mode, object_id) if mode.strip("0") else None
 
 
-def entries(git: Git, commit: str) -> dict[str, TreeEntry]:
-    """Every file, link and submodule of a commit, by path."""
-    found = {}
-    for field in command.read(git, "ls-tree", "-r", "-z", "--full-tree", commit).fields:
+def each_entry(git: Git, commit: str) -> Iterator[tuple[str, TreeEntry]]:
+    """Every file, link and submodule of a commit, with its path."""
+    for field in command.each_field(git, "ls-tree", "-r", "-z", "--full-tree", commit):
         facts, _, path = field.partition("\t")
         mode, _, object_id = facts.split(" ")
-        found[path] = TreeEntry(mode, object_id)
-    return found
+        yield path, TreeEntry(mode, object_id)
+
+
+def entries(git: Git, commit: str, among: Container[str] | None = None) -> dict[str, TreeEntry]:
+    """By path: all of them, or those that are among these paths."""
+    return {
+        path: entry for path, entry in each_entry(git, commit) if among is None or path in among
+    }
 
 
 def _parse_raw(fields: Sequence[str]) -> Iterator[dict[str, Change]]:

@@ -49,7 +49,7 @@ def among(
     found |= placed_copies.among_entries(member, placed, entries, base)
     found |= placed_copies.among_files(member, placed, unstaged)
     if found and base:
-        found -= set(trees.entries(member.git, base))
+        found -= set(trees.entries(member.git, base, found))
     return sorted(found)
 
 

@@ -147,7 +147,12 @@ def project_files(worktree: str, listed: Sequence[str] | None = None) -> set[str
 
 def projects_at(git: Git, commit: str) -> list[Project]:
     """As `projects`, for a commit that is not checked out."""
-    entries = trees.entries(git, commit)
+    names = {*LOCKFILES, *MANIFESTS, "pnpm-workspace.yaml"}
+    entries = {
+        path: entry
+        for path, entry in trees.each_entry(git, commit)
+        if os.path.basename(path) in names
+    }
 
     def read(path: str) -> bytes:
         wanted = [entries[path].object_id] if path in entries else []

@@ -61,7 +61,9 @@ def _with_the_same_content(
         secret.add(_blob_id(member, content.replace(b"\r\n", b"\n")))
 
     if base and any(blob in secret for _, blob in blobs):
-        secret -= {entry.object_id for entry in trees.entries(member.git, base).values()}
+        secret -= secret.intersection(
+            entry.object_id for _, entry in trees.each_entry(member.git, base)
+        )
     return {path for path, blob in blobs if blob in secret}
 
 

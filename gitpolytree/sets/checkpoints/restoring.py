@@ -56,7 +56,7 @@ def go_to(
     flagged = index.read(git).flagged
     off_disk = {path for path in flagged if path not in now.flagged}  # a sparse checkout's
 
-    tracked = trees.entries(git, target.head)
+    tracked = trees.entries(git, target.head, {*paths, *now.flagged, *target.flagged})
     for path, stages in target.staged.items():
         tracked.pop(path, None)
         if 0 in stages:
