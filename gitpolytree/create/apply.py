@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from gitpolytree import files, parallel, signals
-from gitpolytree.create import after_checkout
+from gitpolytree.create import after_checkout, written_meanwhile
 from gitpolytree.create.filling import Filler
 from gitpolytree.create.head_start import HeadStart
 from gitpolytree.create.plan import MemberStep
@@ -18,6 +18,7 @@ from gitpolytree.sets import generated, journal, marked_processes, readonly, und
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.journal import Creating, PlannedMember
 from gitpolytree.sets.model import Record
+from gitpolytree.sets.trash import recovery
 
 
 class Creation:
@@ -224,10 +225,18 @@ class Creation:
         return "\n".join(lines)
 
     def _save_edits(self) -> str | None:
-        """Taken work needs no saving, as the clone still has it."""
-        filled = [step for step in self.steps if step.name in self._filler.filled]
-        members = [step.member for step in filled if not step.taken]
-        return undo_creation.save_edits(self._ctx, self.record, members, whole=not self._before)
+        """Returns where in the trash they are. Taken work needs no saving, as its clone has it."""
+        edited = [
+            step.member
+            for step in self.steps
+            if step.name in self._filler.filled_at and not step.taken
+            if written_meanwhile.may_hold_work(self.record, step.member)
+        ]
+        if not edited:
+            return None
+        return recovery.trash_half_made(
+            self._ctx, self.record, edited, whole=not self._before, are_checked_out=True
+        )
 
 
 def _comparable(step: MemberStep) -> MemberStep:

@@ -8,13 +8,14 @@ from gitpolytree.errors import RefusedError
 from gitpolytree.git import checkout, layout, refs
 from gitpolytree.sets import marked_processes
 from gitpolytree.sets.context import Context
+from gitpolytree.sets.model import Member
 
 
 class Filler:
     def __init__(self, ctx: Context, steps: list[MemberStep], mark: str) -> None:
         """`steps` are those of the first plan. The filters that git starts bear the mark."""
         self.first_commits = {step.name: step.commit for step in steps}
-        self.filled: set[str] = set()
+        self.filled_at: dict[str, int] = {}  # by the file system's clock, in nanoseconds
         self._events = ctx.events
         self._mark = mark
         self._workers = min(parallel.cores(), ctx.jobs) // max(len(steps), 1)
@@ -23,16 +24,18 @@ class Filler:
         git = step.member.git.with_env(**marked_processes.variables(self._mark))
         with self._events.step(step.name, "checking out"):
             checkout.fill(git, step.commit, self._workers)
-        self.filled.add(step.name)
+        # Git writes the index after the files, so a file that is newer is not git's.
+        index_file = os.path.join(layout.require_git_dir(step.member.path), "index")
+        self.filled_at[step.name] = os.stat(index_file).st_mtime_ns
 
     def make_final(self, step: MemberStep) -> None:
         """Go from whatever was checked out during the fetch to the final commit."""
         member, first = step.member, self.first_commits[step.name]
-        if step.name not in self.filled:
+        if step.name not in self.filled_at:
             checkout.empty(member.path)
             self.fill(step)
         elif first != step.commit:
-            _refuse_if_edited(member.path)
+            self._refuse_if_worked_in(member)
             if not checkout.same_attributes(member.git, first, step.commit):
                 checkout.empty(member.path)
             self.fill(step)
@@ -41,14 +44,16 @@ class Filler:
             why = f"reset: moving to {step.source}"
             refs.move(member.git, "HEAD", step.commit, old=first, why=why)
 
-
-def _refuse_if_edited(worktree: str) -> None:
-    """Someone may have begun to work there during a slow fetch.
-
-    Git writes the index after the files, so a file that is newer is not git's.
-    """
-    checked_out = os.stat(os.path.join(layout.require_git_dir(worktree), "index")).st_mtime_ns
-    for path, entry in files.walk(worktree):
-        if not entry.is_dir() and entry.stat(follow_symlinks=False).st_mtime_ns > checked_out:
-            message = f"{path} was written during the fetch, and the base has moved since"
+    def _refuse_if_worked_in(self, member: Member) -> None:
+        """Someone may have begun during a slow fetch."""
+        written = [
+            path
+            for path, entry in files.walk(member.path)
+            if not entry.is_dir()
+            and entry.stat(follow_symlinks=False).st_mtime_ns > self.filled_at[member.name]
+        ]
+        if refs.commit_of(member.git, "HEAD") != self.first_commits[member.name]:
+            written.append("a commit")
+        if written:
+            message = f"{written[0]} was written during the fetch, and the base has moved since"
             raise RefusedError(message, "run this again, and let it end before you begin")

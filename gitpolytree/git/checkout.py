@@ -55,9 +55,15 @@ def detach(git: Git, commit: str) -> None:
     command.run(git.without_hooks(), "checkout", "--quiet", "--detach", commit)
 
 
-def run_post_checkout(git: Git, hooks_folder: str, commit: str, env: Env) -> None:
-    """Run the hook as `git worktree add` does: the clone's copy, told that everything is new."""
-    git = git.with_settings(f"core.hooksPath={hooks_folder}")
+def run_post_checkout(
+    git: Git, hooks_folder: str, commit: str, env: Env, *, is_elsewhere: bool
+) -> None:
+    """Run the hook as `git worktree add` does: the clone's copy, told that everything is new.
+
+    `is_elsewhere` says that git would not find that copy from the worktree.
+    """
+    if is_elsewhere:  # the setting also reaches each git that the hook starts, in whatever repo
+        git = git.with_settings(f"core.hooksPath={hooks_folder}")
     hook = ("--ignore-missing", "post-checkout", "--", "0" * len(commit), commit, "1")
     result = command.attempt(git, "hook", "run", *hook, own_session=True, env=env)
     if result.code:

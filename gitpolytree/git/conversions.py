@@ -15,15 +15,21 @@ _CONVERTING = ("text", "eol", "crlf", "ident", "working-tree-encoding")
 
 class Converted(NamedTuple):
     filtered: list[str]  # a clean filter may take anything out of these
-    resized: dict[str, str]  # the others whose size is not that of their blob, with that blob
+    doubtful: dict[str, str]  # the others that a checkout may write differently, with their blob
+
+
+class _Attributes(NamedTuple):
+    filters: dict[str, str]  # by path
+    converted: set[str]  # the paths that another attribute has git convert
+    with_crlf: set[str]  # those of them that a checkout gives CRLF
 
 
 def find(git: Git) -> Converted:
     """Git LFS is passed over, as it gives back exactly what it was given."""
-    filters, converting = _by_attributes(git)
-    converts_all = _converts_every_text(git)
+    attributes = _read_attributes(git)
+    autocrlf = _autocrlf(git)
     found = Converted([], {})
-    if not filters and not converting and not converts_all:
+    if not attributes.filters and not attributes.converted and autocrlf == "false":
         return found
 
     for piece in command.read_in_pieces(git, "ls-files", "-z", "--stage"):
@@ -31,20 +37,21 @@ def find(git: Git) -> Converted:
         for field in piece.fields:
             facts, _, path = field.partition("\t")
             mode, blob, stage = facts.split(" ")
-            if mode not in trees.FILE_MODES or stage != "0" or filters.get(path) == "lfs":
+            if mode not in trees.FILE_MODES or stage != "0":
                 continue
-            if path in filters:
-                found.filtered.append(path)
-            elif converts_all or path in converting:
+            if path in attributes.filters:
+                if attributes.filters[path] != "lfs":
+                    found.filtered.append(path)
+            elif autocrlf == "true" or path in attributes.with_crlf:
+                found.doubtful[path] = blob  # even one that equals its blob would come back changed
+            elif autocrlf == "input" or path in attributes.converted:
                 blobs[path] = blob
-        found.resized.update(_resized(git, blobs))
+        found.doubtful.update(_resized(git, blobs))
     return found
 
 
-def _by_attributes(git: Git) -> tuple[dict[str, str], set[str]]:
-    """Each tracked path's filter, and the paths that another attribute has git convert."""
-    filters = {}
-    converting = set()
+def _read_attributes(git: Git) -> _Attributes:
+    found = _Attributes({}, set(), set())
     with process.scratch_file() as names:
         command.read(git, "ls-files", "-z", stdout=names)
         names.seek(0)
@@ -52,10 +59,12 @@ def _by_attributes(git: Git) -> tuple[dict[str, str], set[str]]:
         for path in fields:
             attribute, value = next(fields), next(fields)
             if attribute == "filter" and value not in ("set", "unset"):
-                filters[path] = value
+                found.filters[path] = value
             elif attribute in _CONVERTING and value != "unset":
-                converting.add(path)
-    return filters, converting
+                found.converted.add(path)
+            if (attribute, value) == ("eol", "crlf"):
+                found.with_crlf.add(path)
+    return found
 
 
 def _resized(git: Git, blobs: dict[str, str]) -> dict[str, str]:
@@ -64,9 +73,9 @@ def _resized(git: Git, blobs: dict[str, str]) -> dict[str, str]:
     return {path: blobs[path] for path, size in on_disk.items() if size != stored.get(blobs[path])}
 
 
-def _converts_every_text(git: Git) -> bool:
+def _autocrlf(git: Git) -> str:
     found = command.ask(git, "config", "--type=bool-or-str", "--get", "core.autocrlf")
-    return found is not None and found.text != "false"
+    return found.text.lower() if found else "false"
 
 
 def _sizes_on_disk(worktree: str, paths: Iterable[str]) -> dict[str, int]:

@@ -42,6 +42,7 @@ _MOST_SCRIPTS_DEEP = 3
 def names_the_set(code: str, siblings: Collection[str]) -> bool:
     """Whether it has a path that may lead to one of these members."""
     ways_up = r"(?<![\w.])\.\.(?![\w.])|POLY_SET(_DIR|\}?\"?/)|\$\{\w+[%/]"
+    code = f"{code}\n{os.path.expandvars(code)}"  # a variable of the user's may hold the path
     if re.search(ways_up, code):
         return True
     return any(re.search(rf"/{re.escape(name)}(?![\w.-])", code) for name in siblings)

@@ -62,8 +62,11 @@ def run(
     hook = _hook_file(member, config)
     if _has_hooks_in_config(config) or os.access(hook, os.X_OK):
         env = {**clean_environment(record), **(variables or {})}
+        is_relative = not config.git.get("core.hookspath", "/").startswith(("/", "~"))
         with events.step(member.name, "post-checkout hook"):
-            checkout.run_post_checkout(member.git, os.path.dirname(hook), commit, env)
+            checkout.run_post_checkout(
+                member.git, os.path.dirname(hook), commit, env, is_elsewhere=is_relative
+            )
 
 
 def owe(record: Record, member: Member, commit: str) -> None:

@@ -9,18 +9,26 @@ import re
 from collections.abc import Collection, Sequence
 
 from gitpolytree import files
-from gitpolytree.git import index
+from gitpolytree.git import index, submodules
 from gitpolytree.provision import installers, plain_shell
 from gitpolytree.sets.model import Member, Record
 
 # Besides manifests and lockfiles, these can name a package by its path.
 _FILES_WITH_PATHS = ("go.work", "pnpm-workspace.yaml", "uv.toml", ".npmrc", ".cargo/config.toml")
-_BUILD_SCRIPTS = ("setup.py", "pdm_build.py", "binding.gyp", ".pnpmfile.cjs", ".pnpmfile.mjs")
+_BUILD_SCRIPTS = (
+    "setup.py",
+    "hatch.toml",
+    "pdm_build.py",
+    "binding.gyp",
+    ".pnpmfile.cjs",
+    ".pnpmfile.mjs",
+)
 _NPM_INSTALL_SCRIPT = re.compile(r"(pre|post)?(install|prepare|dependencies)|prepublish")
 _OTHER_REQUIREMENTS = re.compile(r"^\s*(-[rc]|--requirement|--constraint)", re.M)
 _PYTHON_BUILD_CODE = re.compile(
     r"""
       ^\s* build-backend \s*=\s* ["'] (?!hatchling|setuptools|poetry|uv_build|flit_core|pdm)
+    | ^\s* source \s*=\s* ["'](code|call)
     | ^\s* (backend-path|build|cmdclass) \s*= | ^\s* \[ .* \.(hooks|cmdclass|poetry\.build)\b
     """,
     re.M | re.X,
@@ -39,14 +47,21 @@ def stays_in_its_member(
     if command and not plain_shell.stays_in_its_folder(command, member.path, siblings):
         return False
 
+    git = member.git.without_hooks()
     paths = [os.path.join(member.path, path) for path in manifests]
+    links = index.symlinks(git)
+    if os.path.exists(os.path.join(member.path, ".gitmodules")):
+        for submodule in submodules.checked_out(git, index.read(git)):
+            top = os.path.join(member.path, submodule)
+            paths += [os.path.join(top, path) for path in installers.list_files(top)]
+            links += [os.path.join(top, path) for path in index.symlinks(git._replace(folder=top))]
+
     folders = {os.path.dirname(path) for path in paths}
     paths += [os.path.join(folder, name) for folder in folders for name in _FILES_WITH_PATHS]
     if any(_names_a_sibling(path, siblings) for path in paths):
         return False
     if any(_runs_own_code(folder, siblings) for folder in folders):
         return False
-    links = index.symlinks(member.git.without_hooks())
     return not any(_leads_to_a_sibling(record, member, link) for link in links)
 
 

@@ -1,12 +1,6 @@
 """Describing the worktrees of a removal, with all that `restore` will need."""
 
-import os
-from contextlib import suppress
-
-from gitpolytree import files
-from gitpolytree.errors import NotFoundError
-from gitpolytree.git import excludes, index, layout, submodules
-from gitpolytree.git.handle import Git, GitError
+from gitpolytree.git import excludes, layout
 from gitpolytree.removal.assess import Assessment
 from gitpolytree.removal.other_worktrees import OtherWorktree
 from gitpolytree.sets.context import Context
@@ -37,7 +31,7 @@ def of_member(ctx: Context, found: Assessment) -> TrashedWorktree:
         branches=tips,
         branch_config={key: settings[key] for key in settings if key.rpartition(".")[0] == section},
         excludes=tuple(excludes.read(member.clone, member.path)),
-        submodules=_submodule_git_dirs(member.path, git_dir, found.submodules),
+        submodules=take_out.submodule_git_dirs(member.path, git_dir, found.submodules),
         staged=bool(changes.staged or changes.conflicted or changes.intended),
         foreign_files=take_out.has_foreign_files(member, git_dir),
     )
@@ -56,29 +50,12 @@ def of_other(record: Record, other: OtherWorktree) -> TrashedWorktree:
         default_branch=default_branches.get(other.clone, "refs/remotes/origin/HEAD"),
         origin=Origin.BRANCH,
     )
-    checked_out: tuple[str, ...] = ()
-    with suppress(GitError, NotFoundError):  # it goes as it is, also if it is damaged
-        git = Git(other.path, hooks=False)
-        checked_out = tuple(submodules.checked_out(git, index.read(git)))
-
     item = TrashedWorktree(
         member=as_member,
         git_dir=other.git_dir,
-        submodules=_submodule_git_dirs(other.path, other.git_dir, checked_out),
+        submodules=take_out.find_submodules(other.path, other.git_dir),
         misplaced=other.misplaced,
     )
     item = take_out.read_git_dir(item, other.git_dir)
     as_member = as_member._replace(branch=item.checked_out, first_commit=item.head or "")
     return item._replace(member=as_member)
-
-
-def _submodule_git_dirs(
-    worktree: str, git_dir: str | None, paths: tuple[str, ...]
-) -> dict[str, str]:
-    """For the submodules whose git dir is inside the worktree's, and so moves with that."""
-    found = {}
-    for path in paths:
-        own = layout.require_git_dir(os.path.join(worktree, path))
-        if git_dir and files.is_within(own, git_dir):
-            found[path] = os.path.relpath(own, git_dir)
-    return found

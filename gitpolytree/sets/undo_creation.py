@@ -7,13 +7,9 @@ from contextlib import suppress
 from gitpolytree import files, text
 from gitpolytree.errors import RefusedError
 from gitpolytree.git import branches, checkout, head, layout, push_guard, refs, status, worktrees
-from gitpolytree.git.handle import GitError
 from gitpolytree.sets import (
-    dependency_folders,
     generated,
-    install_times,
     marked_processes,
-    placed_files,
     readonly,
 )
 from gitpolytree.sets.context import Context
@@ -29,40 +25,6 @@ _PATIENCE_SECONDS = 1
 def end_processes(mark: str) -> None:
     """Filters, hooks and installs can outlive what started them, and would go on writing."""
     marked_processes.end([mark], _PATIENCE_SECONDS)
-
-
-def save_edits(
-    ctx: Context, record: Record, members: Sequence[Member], *, whole: bool
-) -> str | None:
-    """Move those members to the trash that someone may have written in, while others were slow.
-
-    Returns the folder with the files that git does not have, if there are any.
-    """
-    edited = [member for member in members if _may_be_edited(record, member)]
-    return trash_recovery.trash_half_made(ctx, record, edited, whole=whole) if edited else None
-
-
-def _may_be_edited(record: Record, member: Member) -> bool:
-    if member.health() is not Health.OK:
-        return False
-    try:
-        changes = status.every_change(member.git.without_hooks())
-    except GitError:
-        return True
-    if changes.dirty:
-        return True
-
-    paths = record.paths.member(member.name)
-    placed = placed_files.listed(paths)
-    installs = install_times.read(paths)
-    all_placed_at = installs[0].start / 1e9 if installs else files.modified(paths.setup_steps)
-    for path in changes.ignored:
-        full = os.path.join(member.path, path.rstrip("/"))
-        if os.path.islink(full) or dependency_folders.is_dependency_or_cache(full):
-            continue
-        if path not in placed or files.modified(full) > all_placed_at:
-            return True
-    return False
 
 
 def undo_member(ctx: Context, record: Record, member: Member, planned: PlannedMember) -> None:

@@ -212,6 +212,67 @@ def test_an_undo_keeps_what_someone_wrote_in_a_ready_member(world, path):
     assert_all_gone(world, pids, api, lib)
 
 
+def fail_after(world, code):
+    """Have `new` fail once api is installed, and the code has run in it. Returns the error."""
+    member, installed = world.root / "f/api", world.root / ".poly/sets/f/members/api/installed.json"
+    wait = f"until grep -qs folders.*node_modules {installed}; do sleep 0.02; done; sleep 0.05"
+    slow_repo(world, "hook", f"{wait}; unset GIT_DIR; cd {member} && ({code}); exit 1")
+    script(
+        world.bin / "fake-npm", "mkdir -p node_modules .husky/_; touch node_modules/p .husky/_/h"
+    )
+    (world.bin / "fake-npm").rename(world.bin / "npm")
+    world.config("poly.reuseInstalls", "false")
+    return world.poly("new", "f", "--no-launch", code=1).stderr
+
+
+@pytest.fixture
+def api_with_everything(world):
+    world.repo("sub", register=False)
+    api = world.repo("api", NODE | {".gitignore": ".env\nnode_modules/\n.husky/_/\n"})
+    world.git(api, "submodule", "-q", "add", world.remote("sub"), "sub")
+    world.git(api, "commit", "-qm", "sub")
+    world.git(api, "push", "-q")
+    write(api / ".env", "SECRET=1\n")
+    world.git(api, "config", "poly.env", "PORT={port}")
+
+
+def test_what_our_own_setup_wrote_does_not_go_to_the_trash(world, api_with_everything):
+    assert "meanwhile" not in fail_after(world, "true")
+    assert list(world.root.glob(".poly/trash/*")) == []
+
+
+@pytest.mark.parametrize(
+    ("work", "look"),
+    [
+        ("echo mine >README; git add README; echo api >README", "git show :README"),
+        ("git checkout -q --detach; git commit -q --allow-empty -m mine", "git log -1"),
+        ("git update-index --assume-unchanged README; echo mine >README", "cat README"),
+        ("echo mine >node_modules/p", "cat node_modules/p"),
+        ("echo mine >sub/.env", "cat sub/.env"),
+        (
+            "cd sub; git switch -qc fix; git commit -q --allow-empty -m mine; git switch -qd HEAD^",
+            "git -C sub log -1 fix",
+        ),
+    ],
+)
+def test_work_that_git_status_does_not_show_can_be_restored(world, api_with_everything, work, look):
+    assert "meanwhile" in fail_after(world, work)
+    world.collect_garbage(world.code / "api")
+    world.poly("restore", "f")
+    assert "mine" in world.run("sh", "-c", look, cwd=world.root / "f/api").stdout
+    assert "/.env" in (world.code / "api/.git/info/exclude").read_text()
+
+
+def test_a_moved_base_does_not_revert_what_someone_committed_during_the_fetch(world):
+    index = world.code / "lib/.git/worktrees/lib/index"
+    work = f"cd {world.root}/f/lib; unset GIT_DIR; echo mine >README; git commit -qam mine"
+    slow_repo(world, "fetch", f"{waiting_for(index)}; sleep 0.05; ({work}) >&2; true")
+    world.upstream("lib", {"other": "1"})
+    error = world.poly("new", "f", "--no-launch", code=5).stderr
+    assert "written during the fetch" in error
+    assert world.git(world.code / "lib", "show", "f:README") == "mine"
+
+
 def test_a_moved_base_does_not_overwrite_what_someone_wrote_during_the_fetch(world):
     index = world.code / "lib/.git/worktrees/lib/index"
     edit = f"sleep 0.05; echo mine >{world.root}/f/lib/README"

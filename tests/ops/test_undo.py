@@ -282,3 +282,19 @@ def test_a_tracked_folder_that_became_a_loop_of_links(world, ahead):
     (ahead / "api/src").symlink_to("src")
     checkpoint(world)
     assert len(checkpoints(world)) == 1
+
+
+@pytest.mark.parametrize("how", ["attribute", "autocrlf"])
+def test_line_ends_that_a_checkout_would_change_come_back(world, how):
+    attributes = {".gitattributes": "run.sh eol=crlf\n"} if how == "attribute" else {}
+    api = world.repo("api", {"run.sh": "a\n"} | attributes)
+    world.git(api, "config", "core.autocrlf", str(how == "autocrlf"))
+    member = world.new("f") / "api"
+    write(member / "run.sh", "a\n")
+    world.git(member, "add", "run.sh")
+    checkpoint(world)
+    (member / "run.sh").unlink()
+    destroy(world, member)
+    assert (member / "run.sh").read_bytes() == b"a\r\n"
+    world.poly("undo", "f")
+    assert (member / "run.sh").read_bytes() == b"a\n"

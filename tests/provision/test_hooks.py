@@ -85,3 +85,10 @@ def test_a_post_checkout_hook_that_needs_the_install_runs_again_after_it(world):
     script(world.repo("api") / ".git/hooks/post-checkout", "cp installed.log hook.log")
     world.config("poly.install", "touch installed.log")
     assert (world.new("f") / "api/hook.log").exists()
+
+
+def test_a_post_checkout_hook_is_not_passed_on_to_the_repos_that_it_works_in(world):
+    other = world.repo("other", register=False)
+    asked = f"git -C {other} config core.hooksPath >seen.log; true"
+    script(world.repo("api") / ".git/hooks/post-checkout", f"unset GIT_DIR; {asked}")
+    assert (world.new("f") / "api/seen.log").read_text() == ""

@@ -55,6 +55,8 @@ def python(text):
         (python("") | {"setup.py": ""}, None),
         (python('[build-system]\nbuild-backend = "maturin"'), None),
         (python("[tool.hatch.build.hooks.custom]"), None),
+        (python('[tool.hatch.version]\nsource = "code"'), None),
+        (python("") | {"hatch.toml": ""}, None),
         ({}, "make deps"),
         ({}, "python3 -m tools.gen"),
         ({}, "sh -c 'make'"),
@@ -104,3 +106,15 @@ def test_one_that_is_plain_does_not(world, files, command):
 @pytest.mark.parametrize(("target", "expected"), [("../lib", True), ("README", False)])
 def test_a_tracked_link_can_be_the_way_out(world, target, expected):
     assert needs_the_set(world, node(), links={"vendored": target}) is expected
+
+
+def test_a_variable_can_be_the_way_out(world, monkeypatch):
+    monkeypatch.setenv("LIB_DIR", "../lib")
+    assert needs_the_set(world, {}, 'cp "$LIB_DIR/x" .')
+
+
+@pytest.mark.parametrize(("script", "expected"), [("tsc", True), ("true", False)])
+def test_a_submodules_scripts_count(world, script, expected):
+    sub = world.repo("sub", postinstall(script), register=False)
+    world.git(world.home, "clone", "-q", sub, world.root / "f/api/sub")
+    assert needs_the_set(world, node() | {".gitmodules": ""}) is expected

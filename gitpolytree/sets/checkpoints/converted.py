@@ -33,7 +33,7 @@ def find(record: Record, member: Member) -> list[str]:
         return known
 
     found = conversions.find(member.git)
-    paths = found.filtered + _unlike_a_checkout(member, found.resized, plain_file)
+    paths = found.filtered + _unlike_a_checkout(member, found.doubtful, plain_file)
     stored.write(answer_file, {"index": present_index, "paths": paths}, durable=False)
     return paths
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 
 from gitpolytree import files, locks
+from gitpolytree.git import excludes
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.journal import Removing, Restoring
 from gitpolytree.sets.model import Member, Record
@@ -50,13 +51,18 @@ def put_back_unfinished(ctx: Context, key: str) -> None:
 
 
 def trash_half_made(
-    ctx: Context, record: Record, members: Sequence[Member], *, whole: bool
+    ctx: Context,
+    record: Record,
+    members: Sequence[Member],
+    *,
+    whole: bool,
+    are_checked_out: bool = False,
 ) -> str | None:
     """Someone may have written in a half-made worktree, so it goes by way of the trash.
 
     Returns the folder with the files that git does not have, if there are any.
     """
-    items = [_half_made_item(member) for member in members]
+    items = [_half_made_item(member, is_checked_out=are_checked_out) for member in members]
     fingerprints = {item.name: take_out.fingerprint(item.git_dir) for item in items}
     entry = entries.blank(ctx.store, record._replace(members=tuple(members)), whole=False)
     entry = take_out.move_to_trash(ctx, entry._replace(members=tuple(items)), fingerprints)
@@ -66,13 +72,20 @@ def trash_half_made(
     return left.paths.all_files if left else None
 
 
-def _half_made_item(member: Member) -> TrashedWorktree:
+def _half_made_item(member: Member, *, is_checked_out: bool) -> TrashedWorktree:
     git_dir = take_out.git_dir_of(member)
-    foreign_files = take_out.has_foreign_files(member, git_dir)
-    item = TrashedWorktree(member, git_dir, foreign_files=foreign_files)
+    item = TrashedWorktree(
+        member,
+        git_dir,
+        excludes=tuple(excludes.read(member.clone, member.path)) if git_dir else (),
+        foreign_files=take_out.has_foreign_files(member, git_dir),
+    )
     if not git_dir:
         return item
-    # The index of a checkout that never ended says nothing about the files.
     files.discard(os.path.join(git_dir, "index.lock"))
-    files.discard(os.path.join(git_dir, "index"))
+    if is_checked_out:
+        item = item._replace(submodules=take_out.find_submodules(member.path, git_dir))
+    else:
+        # The index of a checkout that never ended says nothing about the files.
+        files.discard(os.path.join(git_dir, "index"))
     return take_out.read_git_dir(item, git_dir)

@@ -50,6 +50,7 @@ def of_worktree(entry: TrashEntry, item: TrashedWorktree, find_merged: FindMerge
     for path in placed_files.listed(state):
         if _equals_the_clones(join(home, path), join(item.member.clone, path)):
             not_unique.add(path)
+    not_unique |= set(filter(tool_output.is_huskys, sorted_files.stays))
     not_unique |= wires.made_by_wiring(state, home, sorted_files.stays)
     unique += [path for path in sorted_files.stays if path not in not_unique]
 

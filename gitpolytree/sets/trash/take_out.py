@@ -6,7 +6,19 @@ from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
 from gitpolytree import files, parallel, signals
-from gitpolytree.git import branches, excludes, head, layout, push_guard, refs, trashed
+from gitpolytree.errors import NotFoundError
+from gitpolytree.git import (
+    branches,
+    excludes,
+    head,
+    index,
+    layout,
+    push_guard,
+    refs,
+    submodules,
+    trashed,
+)
+from gitpolytree.git.handle import Git, GitError
 from gitpolytree.sets import generated, lookup, moving, placed_files
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.model import Health, Member
@@ -39,6 +51,27 @@ def has_foreign_files(member: Member, git_dir: str | None) -> bool:
     if not pointed or not git_dir:
         return True
     return os.path.realpath(pointed) != os.path.realpath(git_dir)
+
+
+def find_submodules(worktree: str, git_dir: str | None) -> dict[str, str]:
+    """As `submodule_git_dirs`, for all that are checked out."""
+    checked_out: tuple[str, ...] = ()
+    with suppress(GitError, NotFoundError):  # it goes as it is, also if it is damaged
+        git = Git(worktree, hooks=False)
+        checked_out = tuple(submodules.checked_out(git, index.read(git)))
+    return submodule_git_dirs(worktree, git_dir, checked_out)
+
+
+def submodule_git_dirs(
+    worktree: str, git_dir: str | None, paths: tuple[str, ...]
+) -> dict[str, str]:
+    """For the submodules whose git dir is inside the worktree's, and so moves with that."""
+    found = {}
+    for path in paths:
+        own = layout.require_git_dir(os.path.join(worktree, path))
+        if git_dir and files.is_within(own, git_dir):
+            found[path] = os.path.relpath(own, git_dir)
+    return found
 
 
 def fingerprint(git_dir: str | None) -> Fingerprint:

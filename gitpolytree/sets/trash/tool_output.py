@@ -48,6 +48,11 @@ class Sorted(NamedTuple):
     stays: list[str]
 
 
+def is_huskys(path: str) -> bool:
+    """Husky writes all of .husky/_ anew at each install."""
+    return "/.husky/_/" in f"/{path}/"
+
+
 def sort_folder(top: str, path: str, installs: Sequence[Period]) -> Sorted:
     """Judge the dependency or cache folder at `path`. `installs` are when ours ran."""
     folder = join(top, path)
