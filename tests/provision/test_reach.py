@@ -45,6 +45,7 @@ def python(text):
     ("files", "command"),
     [
         (node(dependencies={"x": "file:../lib"}), None),
+        (node(scripts={"postinstall": "test -d ../lib"}), None),
         (node(workspaces=["../*"]), None),
         ({"Cargo.lock": "", "crates/a/Cargo.toml": 'x = { path = "../../../lib" }'}, None),
         ({"go.sum": "", "go.mod": "", "go.work": "use ../lib"}, None),
