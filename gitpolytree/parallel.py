@@ -118,7 +118,7 @@ class Background:
     def stop(self) -> None:
         """End the child processes, and wait until the work has given up."""
         if any(thread.is_alive() for thread in self._threads):
-            with signals.uninterrupted():
+            with process.uninterrupted():
                 process.stop_children()
                 _join(self._threads, process.stopping)
                 process.stopping.clear()
@@ -168,6 +168,9 @@ def _on_threads(task: Callable[[], None], count: int) -> None:
 def _stopping_children_on_signal() -> Iterator[signals.Flag]:
     """Ctrl-C stops the child processes at once, but is raised only when the block has ended."""
     interrupted = signals.Flag()
+    if process.shielded.is_set:
+        yield interrupted
+        return
 
     def interrupt(_: int) -> None:
         interrupted.set()

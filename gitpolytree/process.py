@@ -4,8 +4,9 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from typing import IO, NamedTuple, NoReturn
 
 from gitpolytree import signals, temporary
@@ -22,7 +23,10 @@ trace: Callable[[Sequence[str], str | None], None] | None = None
 
 # A signal reaches the process as a whole, so what it has to stop is known to the whole process.
 stopping = signals.Flag()
+shielded = signals.Flag()  # set within `uninterrupted`
 _running: set[Child] = set()
+
+_INSISTING_SECONDS = 2
 
 
 class Launch(NamedTuple):
@@ -96,7 +100,7 @@ def run(
     """Run a program to its end.
 
     In its `own_session` it has no terminal, a signal to our process group does not reach it,
-    and when we stop it, all that it has started stops too.
+    and when we stop it, all that it has started stops too. Within `uninterrupted` it has one.
     """
     if stopping.is_set:
         raise InterruptError("interrupted")
@@ -104,7 +108,7 @@ def run(
     with ExitStack() as opened:
         out = stdout or opened.enter_context(scratch_file())
         err = out if merge_stderr else opened.enter_context(scratch_file())
-        with _starting(argv, cwd):
+        with _starting(argv, cwd), signals.ctrl_c_blocked() if shielded.is_set else nullcontext():
             child = subprocess.Popen(
                 argv,
                 cwd=cwd,
@@ -112,7 +116,7 @@ def run(
                 stdin=_as_input(stdin, opened),
                 stdout=out,
                 stderr=err,
-                start_new_session=own_session,
+                start_new_session=own_session or shielded.is_set,
                 umask=umask,
             )
         _wait(child, timeout)
@@ -170,6 +174,32 @@ def stop_children(*, force: bool = False) -> None:
     stopping.set()
     for child in list(_running):
         _signal(child, signal.SIGKILL if force else signal.SIGTERM)
+
+
+@contextmanager
+def uninterrupted() -> Iterator[None]:
+    """For undoing and for saving, which a second Ctrl-C must not cut short, in us or in git.
+
+    Git may hang even then. So if Ctrl-C still comes seconds later, it ends the running children.
+    """
+    if shielded.is_set or not signals.can_be_handled():
+        yield
+        return
+    presses: list[float] = []
+
+    def put_off(number: int) -> None:
+        if number == signal.SIGINT:
+            presses.append(time.monotonic())
+            if presses[-1] - presses[0] > _INSISTING_SECONDS:
+                for child in list(_running):
+                    _signal(child, signal.SIGTERM)
+
+    with signals.handling(signals.STOP, put_off):
+        shielded.set()
+        try:
+            yield
+        finally:
+            shielded.clear()
 
 
 def _contents(file: IO[bytes]) -> bytes:

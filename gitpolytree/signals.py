@@ -4,15 +4,19 @@ A handler can be interrupted by the next signal, and one Ctrl-C often makes two:
 one, and git passes its own on to us. So no handler may take a lock.
 """
 
+import _thread
 import signal
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from types import FrameType
 
 STOP = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 _SAME_CTRL_C_SECONDS = 0.2
+_IMPORTLIB = "<frozen importlib._bootstrap>"
+_ITS_LOCK_CODE = ("_get_module_lock", "cb", "acquire", "release", "__enter__", "__exit__")
 
 
 class Flag:
@@ -31,8 +35,12 @@ def raise_on_stop() -> None:
     """Turn each of these signals into KeyboardInterrupt, so that a half-made change is undone."""
     last_ctrl_c = -_SAME_CTRL_C_SECONDS
 
-    def interrupt(number: int, _: object) -> None:
+    def interrupt(number: int, frame: FrameType | None) -> None:
         nonlocal last_ctrl_c
+        if _is_in_import_locks(frame):
+            # Have it sent again in a moment. A threading.Thread would take a lock to start.
+            _thread.start_new_thread(signal.pthread_kill, (threading.get_ident(), number))
+            return
         if number == signal.SIGINT:
             now = time.monotonic()
             if now - last_ctrl_c < _SAME_CTRL_C_SECONDS:
@@ -45,11 +53,24 @@ def raise_on_stop() -> None:
             signal.signal(number, interrupt)
 
 
+def _is_in_import_locks(frame: FrameType | None) -> bool:
+    """An exception there can be lost, and leave a lock held, so that our threads would hang."""
+    while frame:
+        if frame.f_code.co_filename == _IMPORTLIB and frame.f_code.co_name in _ITS_LOCK_CODE:
+            return True
+        frame = frame.f_back
+    return False
+
+
+def can_be_handled() -> bool:
+    return threading.current_thread() is threading.main_thread()
+
+
 @contextmanager
 def handling(numbers: Sequence[int], handler: Callable[[int], object]) -> Iterator[None]:
     """Handle signals for a while. Unlike ignoring them, this is not inherited by children."""
     previous = {}
-    if threading.current_thread() is threading.main_thread():
+    if can_be_handled():
         for number in numbers:
             previous[number] = signal.signal(number, lambda received, _: handler(received))
     try:
@@ -60,7 +81,10 @@ def handling(numbers: Sequence[int], handler: Callable[[int], object]) -> Iterat
 
 
 @contextmanager
-def uninterrupted() -> Iterator[None]:
-    """For undoing and for saving, which a second Ctrl-C must not cut short."""
-    with handling(STOP, lambda _: None):
+def ctrl_c_blocked() -> Iterator[None]:
+    """Keep Ctrl-C from a child that is starting, and has not yet left our process group."""
+    previous = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
         yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, previous)

@@ -62,7 +62,7 @@ def _run_and_report(words: list[str], console: Console) -> int:
     except BrokenPipeError:
         raise
     except (*EXPECTED, KeyboardInterrupt) as failure:
-        with signals.uninterrupted():
+        with process.uninterrupted():
             error = explain(failure)
             console.finish(error)
         return error.exit_code

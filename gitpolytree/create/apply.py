@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from gitpolytree import files, parallel, signals
+from gitpolytree import files, parallel, process
 from gitpolytree.create import after_checkout, written_meanwhile
 from gitpolytree.create.filling import Filler
 from gitpolytree.create.head_start import HeadStart
@@ -51,7 +51,7 @@ class Creation:
 
     def apply(self, planner: Planner) -> None:
         self.make(planner)
-        with signals.uninterrupted():
+        with process.uninterrupted():
             self._ctx.store.save(self.record)
             journal.end(self._ctx.store, self.record)
         generated.write_workspace(self.record)
@@ -75,7 +75,7 @@ class Creation:
             if last_step:
                 last_step(self.record)
         except BaseException as error:
-            with signals.uninterrupted():
+            with process.uninterrupted():
                 outcome = self._undo()
             raise explain(error).with_outcome(outcome) from None
 

@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 
-from gitpolytree import files, signals
+from gitpolytree import files, process
 from gitpolytree.config.team_import import MissingRepo
 from gitpolytree.errors import on_failure
 from gitpolytree.git import remote
@@ -28,11 +28,11 @@ def clone_all(ctx: Context, missing: Sequence[MissingRepo]) -> None:
             calls.append(remote.clone(repo.name, repo.url, drafts[-1], "clone"))
         with on_failure("Nothing was cloned or written."):
             remote.require(calls, ctx.network_jobs, ctx.events, _HINT)
-        with signals.uninterrupted():
+        with process.uninterrupted():
             for repo, draft in zip(missing, drafts, strict=True):
                 os.rename(os.path.join(draft, "clone"), repo.path)
     finally:
-        with signals.uninterrupted():
+        with process.uninterrupted():
             for draft in drafts:
                 files.remove_tree(draft)
             for folder in sorted(made_folders, reverse=True):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from gitpolytree import parallel, signals, text
+from gitpolytree import parallel, process, text
 from gitpolytree.create import head_start
 from gitpolytree.create.apply import Creation
 from gitpolytree.create.head_start import HeadStart
@@ -139,7 +139,7 @@ def _create_with_work(ctx: Context, creation: Creation, planner: Planner) -> Non
 
     creation.make(planner, copy_work)
     try:
-        with signals.uninterrupted():
+        with process.uninterrupted():
             cleaning.finish(ctx, creation.record)
             journal.end(ctx.store, creation.record)
     except EXPECTED as failure:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from gitpolytree import files, parallel, running, signals, temporary, text
+from gitpolytree import files, parallel, process, running, temporary, text
 from gitpolytree.errors import EXPECTED, PolyError, RefusedError, explain
 from gitpolytree.git import layout, restore, submodules, trees
 from gitpolytree.git.handle import REWRITING
@@ -65,7 +65,7 @@ def go_back(
             )
             _store(ctx, returned, stopped_sync)
     except (*EXPECTED, KeyboardInterrupt) as error:
-        with signals.uninterrupted():
+        with process.uninterrupted():
             outcome = _after_failure(ctx, entry)
         raise explain(error).with_outcome(outcome) from None
     journal.end(ctx.store, record)

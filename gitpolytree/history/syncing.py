@@ -7,7 +7,7 @@ done, or it stays at its conflict, or it is put back. A crash is settled in the 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from gitpolytree import parallel, signals, temporary, text
+from gitpolytree import parallel, process, temporary, text
 from gitpolytree.errors import EXPECTED, PolyError, explain, on_failure
 from gitpolytree.git import commits, head, rebase, refs, status
 from gitpolytree.git.handle import Git
@@ -97,7 +97,7 @@ def carry_out(
     if stop and not ctx.store.is_changing(record.key):
         raise stop.with_outcome("Nothing was changed.")
 
-    with signals.uninterrupted():
+    with process.uninterrupted():
         try:
             record, moves, settled = _settle_all(ctx, entry, moves, outcomes)
         except EXPECTED as error:

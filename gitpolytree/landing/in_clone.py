@@ -7,7 +7,7 @@ short, the branch has not moved, and the next attempt accepts the files that wer
 import os
 from typing import NamedTuple
 
-from gitpolytree import files, signals, text
+from gitpolytree import files, process, text
 from gitpolytree.errors import PolyError, RefusedError
 from gitpolytree.git import fast_forward, head, index, layout, refs, status, trees, worktrees
 from gitpolytree.git.handle import Git
@@ -103,7 +103,7 @@ def land(step: Step, commit: str) -> None:
         if refs.commit_of(clone, step.target) != step.onto:
             raise RefusedError(f"{step.target_branch} has moved since it was checked")
         checkout = check(step)  # again, as the question may have waited for a long time
-        with signals.uninterrupted():
+        with process.uninterrupted():
             if checkout:
                 fast_forward.stage(checkout.git, checkout.written, commit)
                 fast_forward.checked_out_branch(checkout.git, commit, _WHY)

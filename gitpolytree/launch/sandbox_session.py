@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from functools import cached_property
 from typing import NamedTuple, Self
 
-from gitpolytree import files, parallel, process, signals, text
+from gitpolytree import files, parallel, process, text
 from gitpolytree.agents import base as agents
 from gitpolytree.agents import registry
 from gitpolytree.config.keys import Sandbox
@@ -81,7 +81,7 @@ class SandboxSession:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        with signals.uninterrupted():
+        with process.uninterrupted():
             self._on_exit.close()
 
     def wrap(self, launch: Launch, *, terminal: bool = False) -> Launch:

@@ -68,7 +68,7 @@ def main(cwd: str, set_name: str, owner: int) -> None:
                     kept = [each for each in kept if _goes_on(record, each)]
                     _reap_orphans(kept)
         finally:
-            with signals.uninterrupted():
+            with process.uninterrupted():
                 marked_processes.end(marks, servers.GRACE_SECONDS)
     for member, run in ours.items():
         _note_end(record, member, run, None)

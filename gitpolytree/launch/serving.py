@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from functools import partial
 from typing import NamedTuple, Self
 
-from gitpolytree import files, locks, process, signals, text
+from gitpolytree import files, locks, process, text
 from gitpolytree.errors import PolyError
 from gitpolytree.launch import output
 from gitpolytree.launch.output import Follower, ShowOutput
@@ -52,7 +52,7 @@ class Serving:
         with self._opened:
             if self._detach and self._alive and not kind:
                 return
-            with signals.uninterrupted():
+            with process.uninterrupted():
                 servers.end_runs(self._record, list(self._runs.values()))
             self._pass_on_output(to_the_end=True)
 

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import NamedTuple
 
-from gitpolytree import files, parallel, signals, spelling, text
+from gitpolytree import files, parallel, process, spelling, text
 from gitpolytree.access import changing
 from gitpolytree.errors import NotFoundError, PolyError, UsageError, on_failure, refuse_empty
 from gitpolytree.launch import rewiring
@@ -124,7 +124,7 @@ def _bring_back(ctx: Context, entry: TrashEntry) -> Record:
         if isinstance(error, PolyError):
             error.hint = f"nothing was restored; its files are in {entry.paths.all_files}"
         raise
-    with signals.uninterrupted():
+    with process.uninterrupted():
         put_back.put_back(ctx, entry)
         journal.end(ctx.store, entry.record)
     if entry.record.discovered:

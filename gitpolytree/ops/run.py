@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from functools import partial
 from typing import IO, NamedTuple
 
-from gitpolytree import parallel, process, signals, text
+from gitpolytree import parallel, process, text
 from gitpolytree.access.reading import open_set
 from gitpolytree.errors import NotFoundError, PolyError, UsageError
 from gitpolytree.launch import output, rewiring, sandbox_choice, user_commands
@@ -152,7 +152,7 @@ def _at_once(
         return _Running(process.start(launches[member], changes, output=log), log, follower)
 
     def end_the_rest() -> None:
-        with signals.uninterrupted():
+        with process.uninterrupted():
             for each in running.values():
                 process.end(each.child)
 

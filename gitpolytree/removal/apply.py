@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from gitpolytree import signals, text
+from gitpolytree import process, text
 from gitpolytree.access import reading
 from gitpolytree.errors import InterruptError, PolyError, RefusedError, explain
 from gitpolytree.history.own_work_types import Progress
@@ -52,13 +52,13 @@ def apply(ctx: Context, planned: Sequence[Removal], *, force: bool = False) -> l
         for removal in removals:
             in_trash.append(_move_to_trash(ctx, removal, plan.with_pre_remove(ctx, removal)))
     except BaseException as error:
-        with signals.uninterrupted():
+        with process.uninterrupted():
             for entry in in_trash:
                 put_back.put_back(ctx, entries.save(entry._replace(phase=Phase.LEAVING)))
                 journal.end(ctx.store, entry.record)
         raise explain(error).with_outcome("Nothing was removed.") from None
 
-    with signals.uninterrupted():
+    with process.uninterrupted():
         pairs = zip(removals, in_trash, strict=True)
         return [_finish(ctx, removal, entry) for removal, entry in pairs]
 

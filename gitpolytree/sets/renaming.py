@@ -7,7 +7,7 @@ be undone, and each step can be repeated, so that recovery can always finish it.
 
 from typing import NamedTuple
 
-from gitpolytree import signals, temporary, text
+from gitpolytree import process, temporary, text
 from gitpolytree.errors import EXPECTED, RefusedError, explain
 from gitpolytree.git import branches, commits, head, layout, push_guard, refs
 from gitpolytree.sets import journal as journals
@@ -28,7 +28,7 @@ def apply(ctx: Context, journal: Renaming) -> None:
     """Rename the branches. The caller holds the set's lock, and has checked the new name."""
     disks = [layout.common_dir(rename.member.clone) for rename in _renames(journal)]
     disks.append(ctx.store.ensure(ctx.store.paths.journals))
-    with signals.uninterrupted():
+    with process.uninterrupted():
         try:
             with temporary.spare_room(disks):
                 journals.begin(ctx.store, journal)

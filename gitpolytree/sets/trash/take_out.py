@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
-from gitpolytree import files, parallel, signals
+from gitpolytree import files, parallel, process
 from gitpolytree.errors import NotFoundError
 from gitpolytree.git import (
     branches,
@@ -129,7 +129,7 @@ def move_to_trash(
             moving.move(entry.record.paths.folder, entry.paths.set.folder)
         return entries.save(entry.with_items(*moved)._replace(phase=Phase.IN_TRASH))
     except BaseException:
-        with signals.uninterrupted():
+        with process.uninterrupted():
             put_back.put_back(ctx, entry)
         raise
 
