@@ -2,6 +2,7 @@
 
 import os
 import re
+import stat
 import threading
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -82,8 +83,18 @@ def check_untouched(project: NodeProject, items: Sequence[Item], marked: int) ->
         changed = os.lstat(path).st_ctime_ns
         # The clock moves in ticks, and a quick script could write in the same one.
         is_too_close = project.has_lifecycle and path not in written_with_the_marker
-        if changed > marked or (changed == marked and is_too_close):
+        is_too_close = is_too_close and changed == marked and not _is_last_touch(item, marked)
+        if changed > marked or is_too_close:
             raise DoubtError(f"{item.path} changed after the dependencies were in place")
+
+
+def _is_last_touch(item: Item, marked: int) -> bool:
+    """Just before its marker, Yarn links the programs, and sets the modes and times of files."""
+    if item.target is not None:
+        return basename(dirname(item.path)) == ".bin"
+    if stat.S_ISDIR(item.mode):
+        return basename(item.path) == ".bin"
+    return item.modified < marked
 
 
 def check_no_folder_is_missing(project: NodeProject, folders: Sequence[str]) -> None:
