@@ -5,7 +5,7 @@ the background, and can be stopped.
 """
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from gitpolytree import parallel
 from gitpolytree.errors import InterruptError, PolyError
@@ -23,23 +23,30 @@ class Installs:
         self._file_slots = threading.Semaphore(ctx.jobs)
         self._install_slots = threading.Semaphore(ctx.command_jobs)
         self._files_ended: dict[str, threading.Event] = {}
+        self._install_ended: dict[str, threading.Event] = {}
         self._all_begun = threading.Event()
+        self._names: list[str] = []  # in the set's order, once all have begun
         self._prepared: set[str] = set()
+        self._after: dict[str, list[str]] = {}  # the members that each install has a path to
         self._is_stopped = False
 
     def begin(self, setup: MemberSetup) -> None:
         self.begun[setup.name] = setup
         self._files_ended[setup.name] = threading.Event()
+        self._install_ended[setup.name] = threading.Event()
         self._background.start(self._prepare_and_install, setup)
 
     def finish(
         self, setups: Sequence[MemberSetup]
     ) -> tuple[list[MemberSetup], dict[str, PolyError]]:
         """Returns the members whose files were prepared, and the failures of both steps."""
+        self._names = [setup.name for setup in setups]
         if not self.begun and (self._ctx.asked_jobs == 1 or len(setups) == 1):
             failed = parallel.for_each(self._prepare, setups, 1).failed
             ready = self._prepared_among(setups)
-            return ready, failed | parallel.for_each(MemberSetup.install, ready, 1).failed
+            order = install_order(self._names, self._after)
+            in_turn = sorted(ready, key=lambda setup: order.index(setup.name))
+            return ready, failed | parallel.for_each(MemberSetup.install, in_turn, 1).failed
 
         for setup in setups:
             if setup.name not in self.begun:
@@ -60,24 +67,37 @@ class Installs:
 
     def _prepare_and_install(self, setup: MemberSetup) -> None:
         try:
-            self._prepare(setup)
+            try:
+                self._prepare(setup)
+            finally:
+                self._files_ended[setup.name].set()
+            self._wait_for_its_turn(setup)
+            with self._install_slots:
+                self._check_not_stopped()
+                setup.install()
         finally:
-            self._files_ended[setup.name].set()
-
-        # A sandbox holds every member, so none is written to once it has started.
-        if not self._is_set_ready() and (
-            setup.runner.is_sandboxed or setup.install_needs_the_set()
-        ):
-            self._wait_for_the_set()
-        with self._install_slots:
-            self._check_not_stopped()
-            setup.install()
+            self._install_ended[setup.name].set()
 
     def _prepare(self, setup: MemberSetup) -> None:
         with self._file_slots:
             self._check_not_stopped()
             setup.prepare_files()
+            self._after[setup.name] = setup.installs_after()
         self._prepared.add(setup.name)
+
+    def _wait_for_its_turn(self, setup: MemberSetup) -> None:
+        if self._after[setup.name]:
+            self._wait_for_the_set()
+            self._check_not_stopped()
+            order = install_order([*self._names, setup.name], self._after)
+            for earlier in order[: order.index(setup.name)]:
+                if earlier in self._after[setup.name]:
+                    self._install_ended[earlier].wait()
+        # A sandbox holds every member, so none is written to once it has started.
+        elif not self._is_set_ready() and (
+            setup.runner.is_sandboxed or setup.install_needs_the_set()
+        ):
+            self._wait_for_the_set()
 
     def _is_set_ready(self) -> bool:
         """Whether the set is made, and every member has its submodules and ignored files."""
@@ -93,3 +113,20 @@ class Installs:
     def _check_not_stopped(self) -> None:
         if self._is_stopped:
             raise InterruptError("interrupted")
+
+
+def install_order(names: Sequence[str], after: Mapping[str, Sequence[str]]) -> list[str]:
+    """Each member comes after those that it names. In a circle, the first member comes last."""
+    order = []
+    unseen = set(names)
+
+    def place(name: str) -> None:
+        if name in unseen:
+            unseen.remove(name)
+            for other in after.get(name, ()):
+                place(other)
+            order.append(name)
+
+    for name in names:
+        place(name)
+    return order

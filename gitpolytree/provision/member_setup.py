@@ -67,12 +67,17 @@ class MemberSetup:
         """Whether the install may use another member's files."""
         if self._steps().post_checkout:
             return True  # that hook has failed once, perhaps for want of a sibling
-        last = setup_state.read_installed(self._paths)
-        if not install.due(self._member, last, self._config, self._projects):
+        if not self._is_install_due():
             return False
         command = install.own_command(self._config)
-        manifests = sorted({*self._project_files, *(self.listed or ())})
-        return not reach.stays_in_its_member(self._record, self._member, command, manifests)
+        return not reach.stays_in_its_member(self._record, self._member, command, self._manifests())
+
+    def installs_after(self) -> list[str]:
+        """The members whose installs this one's may build on."""
+        if len(self._record.members) == 1 or not self._is_install_due():
+            return []
+        command = install.own_command(self._config)
+        return reach.siblings_named(self._record, self._member, command, self._manifests())
 
     def install(self) -> None:
         with self._recording_failure():
@@ -115,6 +120,13 @@ class MemberSetup:
         except (PolyError, OSError):
             self._save(self._steps()._replace(failed=True))
             raise
+
+    def _is_install_due(self) -> bool:
+        last = setup_state.read_installed(self._paths)
+        return bool(install.due(self._member, last, self._config, self._projects))
+
+    def _manifests(self) -> list[str]:
+        return sorted({*self._project_files, *(self.listed or ())})
 
     def _steps(self) -> SetupSteps:
         """It is read anew each time, because placing a file also writes to it."""

@@ -1,9 +1,10 @@
-"""Whether an install is sure to use nothing of the set but its own member.
+"""What an install may use of the set, besides its own member.
 
-Only such an install may run while the other members are half there, or still at an old commit.
-A build can read any file, so one that runs the repo's own code is never sure.
+Only one that is sure to use nothing else may run while the other members are half there, or still
+at an old commit. A build can read any file, so one that runs the repo's own code is never sure.
 """
 
+import fnmatch
 import os
 import re
 from collections.abc import Collection, Sequence
@@ -14,7 +15,18 @@ from gitpolytree.provision import installers, plain_shell
 from gitpolytree.sets.model import Member, Record
 
 # Besides manifests and lockfiles, these can name a package by its path.
-_FILES_WITH_PATHS = ("go.work", "pnpm-workspace.yaml", "uv.toml", ".npmrc", ".cargo/config.toml")
+_FILES_WITH_PATHS = (
+    ".cargo/config.toml",
+    ".npmrc",
+    ".yarnrc",
+    ".yarnrc.yml",
+    "bunfig.toml",
+    "go.work",
+    "pnpm-workspace.yaml",
+    "poetry.toml",
+    "uv.toml",
+)
+_PATH_TO_A_MEMBER = re.compile(r"""(?:\.\.|POLY_SET_DIR[}\\"]*)/(?=([^/\s"'\\,;&|)\]]+))""")
 _BUILD_SCRIPTS = (
     "setup.py",
     "hatch.toml",
@@ -56,23 +68,42 @@ def stays_in_its_member(
             paths += [os.path.join(top, path) for path in installers.list_files(top)]
             links += [os.path.join(top, path) for path in index.symlinks(git._replace(folder=top))]
 
-    folders = {os.path.dirname(path) for path in paths}
-    paths += [os.path.join(folder, name) for folder in folders for name in _FILES_WITH_PATHS]
-    if any(_names_a_sibling(path, siblings) for path in paths):
+    if any(_may_name_a_sibling(path, siblings) for path in _with_settings_files(paths)):
         return False
+    folders = {os.path.dirname(path) for path in paths}
     if any(_runs_own_code(folder, siblings) for folder in folders):
         return False
     return not any(_leads_to_a_sibling(record, member, link) for link in links)
 
 
-def _names_a_sibling(path: str, siblings: Collection[str]) -> bool:
+def siblings_named(
+    record: Record, member: Member, command: str | None, manifests: Sequence[str]
+) -> list[str]:
+    """The members to which the install has a path. It may need what their installs make."""
+    paths = _with_settings_files([os.path.join(member.path, path) for path in manifests])
+    siblings = siblings_of(record, member)
+    named = _named_in(command or "", siblings)
+    for path in paths:
+        named |= _named_in(files.read_plain_file(path), siblings)
+    return [name for name in siblings if name in named]
+
+
+def _with_settings_files(manifests: Sequence[str]) -> list[str]:
+    folders = {os.path.dirname(path) for path in manifests}
+    beside = [os.path.join(folder, name) for folder in folders for name in _FILES_WITH_PATHS]
+    return [*manifests, *beside]
+
+
+def _named_in(content: str, siblings: Collection[str]) -> set[str]:
+    names = set(_PATH_TO_A_MEMBER.findall(content))
+    return {sibling for name in names for sibling in fnmatch.filter(siblings, name)}
+
+
+def _may_name_a_sibling(path: str, siblings: Collection[str]) -> bool:
     content = files.read_plain_file(path)
     if path.endswith("/requirements.txt") and _OTHER_REQUIREMENTS.search(content):
         return True  # one of those may
-    if "POLY_SET_DIR" in content:
-        return True
-    names = set(re.findall(r"""\.\./(?=([^/\s"',\]]+))""", content))
-    return any(name in siblings or "*" in name for name in names)
+    return "POLY_SET_DIR" in content or bool(_named_in(content, siblings))
 
 
 def _runs_own_code(folder: str, siblings: Collection[str]) -> bool:

@@ -46,6 +46,7 @@ def python(text):
     [
         (node(dependencies={"x": "file:../lib"}), None),
         (node(scripts={"postinstall": "test -d ../lib"}), None),
+        (node() | {".yarnrc": "yarn-path ../lib/yarn.js"}, None),
         (node(workspaces=["../*"]), None),
         ({"Cargo.lock": "", "crates/a/Cargo.toml": 'x = { path = "../../../lib" }'}, None),
         ({"go.sum": "", "go.mod": "", "go.work": "use ../lib"}, None),
