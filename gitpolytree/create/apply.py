@@ -2,10 +2,10 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from gitpolytree import files, parallel, process
-from gitpolytree.create import after_checkout, written_meanwhile
+from gitpolytree.create import after_checkout
 from gitpolytree.create.filling import Filler
 from gitpolytree.create.head_start import HeadStart
 from gitpolytree.create.plan import MemberStep
@@ -143,8 +143,8 @@ class Creation:
                     event.set()
 
         def complete(step: MemberStep) -> None:
-            with first_slots, suppress(GitError):  # the fetched commit may not have the fault
-                self._filler.fill(step)
+            with first_slots:
+                self._filler.try_to_fill(step)
             fetched[step.name].wait()
             if planner.is_up_to_date(step.name):
                 with last_slots:
@@ -229,13 +229,16 @@ class Creation:
         edited = [
             step.member
             for step in self.steps
-            if step.name in self._filler.filled_at and not step.taken
-            if written_meanwhile.may_hold_work(self.record, step.member)
+            if not step.taken and self._filler.may_hold_work(self.record, step.member)
         ]
         if not edited:
             return None
         return recovery.trash_half_made(
-            self._ctx, self.record, edited, whole=not self._before, are_checked_out=True
+            self._ctx,
+            self.record,
+            edited,
+            whole=not self._before,
+            checked_out=self._filler.filled_at,
         )
 
 

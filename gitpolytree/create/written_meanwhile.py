@@ -3,8 +3,8 @@
 import os
 
 from gitpolytree import files
-from gitpolytree.git import status
-from gitpolytree.git.handle import GitError
+from gitpolytree.git import checkout, index, status
+from gitpolytree.git.handle import Git, GitError
 from gitpolytree.removal import assess
 from gitpolytree.sets import dependency_folders, install_times, placed_files, setup_state
 from gitpolytree.sets.model import Health, Member, Record
@@ -24,9 +24,37 @@ def may_hold_work(record: Record, member: Member) -> bool:
         git = member.git.without_hooks()._replace(folder=os.path.join(member.path, folder))
         try:
             ignored += [os.path.join(folder, path) for path in status.every_change(git).ignored]
+            if _has_files_in_place_of_a_submodule(git):
+                return True
         except GitError:
             return True
     return not all(_is_from_our_setup(record, member, path.rstrip("/")) for path in ignored)
+
+
+def may_hold_work_so_far(member: Member, commit: str) -> bool:
+    """For a member whose checkout of this commit has failed, or was cut short."""
+    if member.health() is not Health.OK or files.names_in(member.path) == [".git"]:
+        return False
+    git = member.git.without_hooks()
+    try:
+        checkout.fill_index(git, commit)
+        changes = status.every_change(git)
+        if changes.untracked or changes.ignored or _has_files_in_place_of_a_submodule(git):
+            return True
+    except GitError:
+        return True
+    # Git had not got to the missing files, and was stopped just as it began an empty one.
+    paths = [os.path.join(member.path, path) for path in changes.modified]
+    return any(os.path.lexists(path) and os.lstat(path).st_size for path in paths)
+
+
+def _has_files_in_place_of_a_submodule(git: Git) -> bool:
+    """Git does not look into the folder of a submodule that is not checked out."""
+    for path in index.read(git).submodules:
+        names = files.names_in(os.path.join(git.folder, path))
+        if names and ".git" not in names:
+            return True
+    return False
 
 
 def _is_from_our_setup(record: Record, member: Member, path: str) -> bool:
@@ -39,4 +67,9 @@ def _is_from_our_setup(record: Record, member: Member, path: str) -> bool:
         return was_cut_short or not tool_output.sort_folder(member.path, path, installs).stays
 
     all_placed_at = installs[0].start / 1e9 if installs else files.modified(paths.setup_steps)
-    return path in placed_files.listed(paths) and files.modified(full) <= all_placed_at
+    placed = set(placed_files.listed(paths))
+    inside = [os.path.join(path, each) for each, entry in files.walk(full) if not entry.is_dir()]
+    return all(
+        each in placed and files.modified(os.path.join(member.path, each)) <= all_placed_at
+        for each in (inside if files.is_folder(full) else [path])
+    )

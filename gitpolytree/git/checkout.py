@@ -33,6 +33,12 @@ def fill(git: Git, commit: str, workers: int = 1) -> None:
         raise
 
 
+def fill_index(git: Git, commit: str) -> None:
+    """Make the index alone match the commit, after a `fill` that has not ended well."""
+    files.discard(os.path.join(layout.require_git_dir(git.folder), "index.lock"))
+    command.run(git, "read-tree", commit)
+
+
 def empty(worktree: str) -> None:
     """Take a worktree that nobody has seen yet back to having no files."""
     files.discard(os.path.join(layout.require_git_dir(worktree), "index"))

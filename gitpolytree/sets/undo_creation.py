@@ -6,7 +6,17 @@ from contextlib import suppress
 
 from gitpolytree import files, text
 from gitpolytree.errors import RefusedError
-from gitpolytree.git import branches, checkout, head, layout, push_guard, refs, status, worktrees
+from gitpolytree.git import (
+    branches,
+    checkout,
+    head,
+    index,
+    layout,
+    push_guard,
+    refs,
+    status,
+    worktrees,
+)
 from gitpolytree.sets import (
     generated,
     marked_processes,
@@ -48,7 +58,7 @@ def _delete_branch(member: Member, branch: str, our_commits: Sequence[str]) -> N
     if not tip:
         return
     if tip not in our_commits or not branches.delete(member.clone_git, branch, tip):
-        raise RefusedError(f"the branch '{branch}' was kept: something else has used it")
+        raise RefusedError(f"the branch '{branch}' was kept: it has new commits, or is in use")
 
 
 def forget_set(store: Store, record: Record) -> None:
@@ -125,4 +135,17 @@ def _has_work(record: Record, member: Member, planned: PlannedMember) -> bool:
     if changes.head != planned.commits[-1] or not changes.dirty:
         return False
     # Missing files are as likely our own doing, from an undo that was cut short.
-    return all(os.path.lexists(os.path.join(member.path, path)) for path in changes.modified)
+    if not all(os.path.lexists(os.path.join(member.path, path)) for path in changes.modified):
+        return False
+    if changes._replace(modified=[]).dirty:
+        return True
+    return not _are_as_committed(member, changes.modified)
+
+
+def _are_as_committed(member: Member, paths: list[str]) -> bool:
+    """A file whose line ends go against its attributes is shown as modified from the start."""
+    if not all(os.path.isfile(os.path.join(member.path, path)) for path in paths):
+        return False
+    committed = (refs.object_of(member.git, f"HEAD:{path}") for path in paths)
+    blobs = index.blobs_of(member.git, paths, raw=True)
+    return all(blob == wanted for blob, wanted in zip(blobs, committed, strict=True))

@@ -228,11 +228,13 @@ def fail_after(world, code):
 @pytest.fixture
 def api_with_everything(world):
     world.repo("sub", register=False)
-    api = world.repo("api", NODE | {".gitignore": ".env\nnode_modules/\n.husky/_/\n"})
+    api = world.repo("api", NODE | {".gitignore": ".env\nconf/\nnode_modules/\n.husky/_/\n"})
     world.git(api, "submodule", "-q", "add", world.remote("sub"), "sub")
     world.git(api, "commit", "-qm", "sub")
     world.git(api, "push", "-q")
     write(api / ".env", "SECRET=1\n")
+    write(api / "conf/a/local.ini")
+    world.git(api, "config", "poly.copy", "conf")
     world.git(api, "config", "poly.env", "PORT={port}")
 
 
@@ -249,6 +251,8 @@ def test_what_our_own_setup_wrote_does_not_go_to_the_trash(world, api_with_every
         ("git update-index --assume-unchanged README; echo mine >README", "cat README"),
         ("echo mine >node_modules/p", "cat node_modules/p"),
         ("echo mine >sub/.env", "cat sub/.env"),
+        ("echo mine >conf/a/more.ini", "cat conf/a/more.ini"),
+        ("echo mine >conf/a/local.ini", "cat conf/a/local.ini"),
         (
             "cd sub; git switch -qc fix; git commit -q --allow-empty -m mine; git switch -qd HEAD^",
             "git -C sub log -1 fix",
@@ -261,6 +265,45 @@ def test_work_that_git_status_does_not_show_can_be_restored(world, api_with_ever
     world.poly("restore", "f")
     assert "mine" in world.run("sh", "-c", look, cwd=world.root / "f/api").stdout
     assert "/.env" in (world.code / "api/.git/info/exclude").read_text()
+
+
+def test_a_file_in_the_folder_of_a_submodule_that_is_still_to_come_is_kept(
+    world, api_with_everything
+):
+    index = world.code / "api/.git/worktrees/api/index"
+    work = f"{waiting_for(index)}; echo mine >{world.root}/f/api/sub/notes; exit 1"
+    world.git(world.code / "api", "config", "remote.origin.uploadpack", f"{work};")
+    assert "meanwhile" in world.poly("new", "f", "--no-launch", code=4).stderr
+    [saved] = world.root.glob(".poly/trash/*/files/api/sub/notes")
+    assert saved.read_text() == "mine\n"
+
+
+@pytest.mark.parametrize("flags", [[], ["--no-fetch"]])
+@pytest.mark.parametrize("path", [".gitignore", "notes.txt", "notes.log"])
+def test_what_was_written_during_a_checkout_that_fails_is_kept(world, path, flags):
+    mark = world.base / "written"
+    work = f"[ -e {mark} ] || echo mine >>{world.root}/f/lib/{path}; touch {mark}; exit 1"
+    lib = slow_repo(world, "checkout", work)
+    error = world.poly("new", "f", "--no-launch", *flags, code=1).stderr
+    assert "'slow' filter" in error
+    [saved] = world.root.glob(f".poly/trash/*/files/lib/{path}")
+    assert "mine" in saved.read_text()
+    assert world.git(lib, "branch", "--list", "f") == ""
+
+
+def test_a_crash_does_not_keep_a_member_for_line_ends_that_were_always_wrong(world):
+    api = world.repo("api", {"dos.txt": "a\r\n"})
+    world.upstream("api", {".gitattributes": "*.txt text eol=lf\n"})
+    world.git(api, "fetch", "-q")
+    assert "crlf" in world.git(api, "ls-files", "--eol", "dos.txt")
+    mark = world.base / "hook ran"
+    script(api / ".git/hooks/post-checkout", f"touch dos.txt '{mark}'; sleep 60")
+    with world.start("git-poly", "new", "f", "--no-launch") as child:
+        until(mark.exists)
+        child.kill()
+    assert world.git(world.root / "f/api", "diff", "--name-only") == "dos.txt"
+    world.poly("doctor", "--fix", code=None)
+    world.assert_nothing_made(api)
 
 
 def test_a_moved_base_does_not_revert_what_someone_committed_during_the_fetch(world):

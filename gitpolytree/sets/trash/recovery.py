@@ -1,7 +1,7 @@
 """Finishing or undoing a move that a crash cut short. The caller holds the set's lock."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from gitpolytree import files, locks
 from gitpolytree.git import excludes
@@ -56,13 +56,14 @@ def trash_half_made(
     members: Sequence[Member],
     *,
     whole: bool,
-    are_checked_out: bool = False,
+    checked_out: Collection[str] = (),
 ) -> str | None:
     """Someone may have written in a half-made worktree, so it goes by way of the trash.
 
+    `checked_out` names the members whose checkout had ended.
     Returns the folder with the files that git does not have, if there are any.
     """
-    items = [_half_made_item(member, is_checked_out=are_checked_out) for member in members]
+    items = [_half_made_item(each, is_checked_out=each.name in checked_out) for each in members]
     fingerprints = {item.name: take_out.fingerprint(item.git_dir) for item in items}
     entry = entries.blank(ctx.store, record._replace(members=tuple(members)), whole=False)
     entry = take_out.move_to_trash(ctx, entry._replace(members=tuple(items)), fingerprints)
