@@ -7,7 +7,7 @@ the background, and can be stopped.
 import threading
 from collections.abc import Mapping, Sequence
 
-from gitpolytree import parallel
+from gitpolytree import parallel, text
 from gitpolytree.errors import InterruptError, PolyError
 from gitpolytree.provision.member_setup import MemberSetup
 from gitpolytree.sets.context import Context
@@ -27,6 +27,7 @@ class Installs:
         self._all_begun = threading.Event()
         self._names: list[str] = []  # in the set's order, once all have begun
         self._prepared: set[str] = set()
+        self._installed: set[str] = set()
         self._after: dict[str, list[str]] = {}  # the members that each install has a path to
         self._is_stopped = False
 
@@ -46,7 +47,7 @@ class Installs:
             ready = self._prepared_among(setups)
             order = install_order(self._names, self._after)
             in_turn = sorted(ready, key=lambda setup: order.index(setup.name))
-            return ready, failed | parallel.for_each(MemberSetup.install, in_turn, 1).failed
+            return ready, failed | parallel.for_each(self._install, in_turn, 1).failed
 
         for setup in setups:
             if setup.name not in self.begun:
@@ -72,9 +73,7 @@ class Installs:
             finally:
                 self._files_ended[setup.name].set()
             self._wait_for_its_turn(setup)
-            with self._install_slots:
-                self._check_not_stopped()
-                setup.install()
+            self._install(setup)
         finally:
             self._install_ended[setup.name].set()
 
@@ -85,14 +84,29 @@ class Installs:
             self._after[setup.name] = setup.installs_after()
         self._prepared.add(setup.name)
 
+    def _install(self, setup: MemberSetup) -> None:
+        with self._install_slots:
+            self._check_not_stopped()
+            # What it made without them would count as done, and would never be made again.
+            if failed := [name for name in self._before(setup) if name not in self._installed]:
+                raise PolyError(f"not installed, because it has a path to {text.listing(failed)}")
+            setup.install()
+        self._installed.add(setup.name)
+
+    def _before(self, setup: MemberSetup) -> list[str]:
+        """The members whose installs must end first."""
+        named = self._after[setup.name]
+        if not named:
+            return []
+        order = install_order([*self._names, setup.name], self._after)
+        return [name for name in order[: order.index(setup.name)] if name in named]
+
     def _wait_for_its_turn(self, setup: MemberSetup) -> None:
         if self._after[setup.name]:
             self._wait_for_the_set()
             self._check_not_stopped()
-            order = install_order([*self._names, setup.name], self._after)
-            for earlier in order[: order.index(setup.name)]:
-                if earlier in self._after[setup.name]:
-                    self._install_ended[earlier].wait()
+            for name in self._before(setup):
+                self._install_ended[name].wait()
         # A sandbox holds every member, so none is written to once it has started.
         elif not self._is_set_ready() and (
             setup.runner.is_sandboxed or setup.install_needs_the_set()

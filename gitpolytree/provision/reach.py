@@ -26,7 +26,10 @@ _FILES_WITH_PATHS = (
     "poetry.toml",
     "uv.toml",
 )
-_PATH_TO_A_MEMBER = re.compile(r"""(?:\.\.|POLY_SET_DIR[}\\"]*)/(?=([^/\s"'\\,;&|)\]]+))""")
+_PATH_TO_A_MEMBER = re.compile(r"""((?:\.\./)+|POLY_SET_DIR[}\\"]*/)(?=([^/\s"'\\,;&|)\[\]]+))""")
+_RELATIVE_PATH = re.compile(r"(?<![\w./-])[\w.][\w./-]*")
+_GENERATED = re.compile(r"(-lock\.(json|yaml)|-shrinkwrap\.json|\.lockb?)$")
+_LARGEST_SCRIPT = 100_000
 _BUILD_SCRIPTS = (
     "setup.py",
     "hatch.toml",
@@ -80,12 +83,26 @@ def siblings_named(
     record: Record, member: Member, command: str | None, manifests: Sequence[str]
 ) -> list[str]:
     """The members to which the install has a path. It may need what their installs make."""
-    paths = _with_settings_files([os.path.join(member.path, path) for path in manifests])
     siblings = siblings_of(record, member)
-    named = _named_in(command or "", siblings)
-    for path in paths:
-        named |= _named_in(files.read_plain_file(path), siblings)
+    named: set[str] = set()
+    for code in _with_the_files_it_names(command or "", member.path):
+        named |= _named_in(code, siblings)
+    # A lockfile repeats the paths of inner packages, without saying from where they lead.
+    written_by_hand = [path for path in manifests if not _GENERATED.search(path)]
+    for path in _with_settings_files(written_by_hand):
+        content = files.read_plain_file(os.path.join(member.path, path))
+        named |= _named_in(content, siblings, depth=path.count("/"))
     return [name for name in siblings if name in named]
+
+
+def _with_the_files_it_names(command: str, folder: str) -> list[str]:
+    """The command, and the text of its scripts and lists of requirements."""
+    texts = [command]
+    for path in set(_RELATIVE_PATH.findall(command)):
+        full = os.path.join(folder, path)
+        if os.path.isfile(full) and os.path.getsize(full) <= _LARGEST_SCRIPT:
+            texts.append(files.read_text(full))
+    return texts
 
 
 def _with_settings_files(manifests: Sequence[str]) -> list[str]:
@@ -94,8 +111,13 @@ def _with_settings_files(manifests: Sequence[str]) -> list[str]:
     return [*manifests, *beside]
 
 
-def _named_in(content: str, siblings: Collection[str]) -> set[str]:
-    names = set(_PATH_TO_A_MEMBER.findall(content))
+def _named_in(content: str, siblings: Collection[str], depth: int = 0) -> set[str]:
+    """In a file that lies `depth` folders down, a path must climb out of the member to count."""
+    names = {
+        name
+        for way, name in _PATH_TO_A_MEMBER.findall(content)
+        if way.count("../") > depth or "POLY_SET_DIR" in way
+    }
     return {sibling for name in names for sibling in fnmatch.filter(siblings, name)}
 
 

@@ -6,6 +6,11 @@ import random
 import pytest
 
 from gitpolytree.launch.installing import install_order
+from gitpolytree.provision import reach
+from gitpolytree.sets.model import Member
+from gitpolytree.sets.store import Store
+
+from support.world import write
 
 
 def slow_lib(world):
@@ -38,11 +43,44 @@ def test_members_that_name_each_other_both_install(world):
     assert (world.base / "order").read_text() == "lib\napi\n"
 
 
-def test_a_failed_install_holds_up_no_other(world):
-    world.git(world.repo("api"), "config", "poly.install", "cp ../lib/README copy.log")
-    world.git(world.repo("lib"), "config", "poly.install", "exit 3")
-    assert "lib: install failed" in world.poly("new", "f", "--no-launch", code=1).stderr
-    assert (world.root / "f/api/copy.log").exists()
+@pytest.mark.parametrize("flags", [[], ["-j1"]])
+def test_after_a_failed_install_those_that_name_it_are_left_for_the_retry(world, flags):
+    fixed = world.base / "fixed"
+    world.git(world.repo("api"), "config", "poly.install", "ls ../lib >seen.log")
+    world.git(world.repo("lib"), "config", "poly.install", f"[ -e {fixed} ] && touch built.log")
+    world.git(world.repo("web"), "config", "poly.install", "touch done.log")
+    error = world.poly("new", "f", "--no-launch", *flags, code=1).stderr
+    assert "lib: install failed" in error
+    assert "api: not installed, because it has a path to lib" in error
+    assert (world.root / "f/web/done.log").exists()
+
+    fixed.touch()
+    world.poly("link", "f", "--no-launch")
+    assert "built.log" in (world.root / "f/api/seen.log").read_text()
+
+
+@pytest.mark.parametrize(
+    ("files", "command", "expected"),
+    [
+        ({}, 'pip install -e "../lib[dev]"', ["lib"]),
+        ({}, "ls ../library ../web/src", ["web"]),
+        ({"requirements.txt": "-e ../lib[dev]"}, None, ["lib"]),
+        ({"requirements/dev.txt": "-e ../lib"}, "pip install -r requirements/dev.txt", ["lib"]),
+        ({"bin/setup": "make -C ../lib"}, "./bin/setup", ["lib"]),
+        ({"package.json": '{"workspaces": ["../*"]}'}, None, ["lib", "web"]),
+        ({"ui/package.json": '"file:../../lib"'}, None, ["lib"]),
+        ({"packages/a/package.json": '"file:../lib"'}, None, []),
+        ({"package-lock.json": '"file:../lib"'}, None, []),
+    ],
+)
+def test_which_members_an_install_names(world, files, command, expected):
+    record = Store(str(world.root)).blank("f", "f")
+    members = [Member(name, "", record.paths.worktree(name), "f") for name in ("api", "lib", "web")]
+    for path, content in files.items():
+        write(world.root / "f/api" / path, content)
+    manifests = [path for path in files if path.endswith((".json", "requirements.txt"))]
+    record = record.with_members(*members)
+    assert reach.siblings_named(record, members[0], command, manifests) == expected
 
 
 @pytest.mark.parametrize("seed", range(20))
