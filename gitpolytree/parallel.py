@@ -168,7 +168,7 @@ def _on_threads(task: Callable[[], None], count: int) -> None:
 def _stopping_children_on_signal() -> Iterator[signals.Flag]:
     """Ctrl-C stops the child processes at once, but is raised only when the block has ended."""
     interrupted = signals.Flag()
-    if process.shielded.is_set:
+    if signals.shielded.is_set:
         yield interrupted
         return
 

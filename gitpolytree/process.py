@@ -6,7 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import IO, NamedTuple, NoReturn
 
 from gitpolytree import signals, temporary
@@ -23,7 +23,6 @@ trace: Callable[[Sequence[str], str | None], None] | None = None
 
 # A signal reaches the process as a whole, so what it has to stop is known to the whole process.
 stopping = signals.Flag()
-shielded = signals.Flag()  # set within `uninterrupted`
 _running: set[Child] = set()
 
 _INSISTING_SECONDS = 2
@@ -108,7 +107,7 @@ def run(
     with ExitStack() as opened:
         out = stdout or opened.enter_context(scratch_file())
         err = out if merge_stderr else opened.enter_context(scratch_file())
-        with _starting(argv, cwd), signals.ctrl_c_blocked() if shielded.is_set else nullcontext():
+        with _starting(argv, cwd), signals.kept_from_child():
             child = subprocess.Popen(
                 argv,
                 cwd=cwd,
@@ -116,7 +115,7 @@ def run(
                 stdin=_as_input(stdin, opened),
                 stdout=out,
                 stderr=err,
-                start_new_session=own_session or shielded.is_set,
+                start_new_session=own_session or signals.shielded.is_set,
                 umask=umask,
             )
         _wait(child, timeout)
@@ -182,7 +181,7 @@ def uninterrupted() -> Iterator[None]:
 
     Git may hang even then. So if Ctrl-C still comes seconds later, it ends the running children.
     """
-    if shielded.is_set or not signals.can_be_handled():
+    if signals.shielded.is_set or not signals.can_be_handled():
         yield
         return
     presses: list[float] = []
@@ -195,11 +194,11 @@ def uninterrupted() -> Iterator[None]:
                     _signal(child, signal.SIGTERM)
 
     with signals.handling(signals.STOP, put_off):
-        shielded.set()
+        signals.shielded.set()
         try:
             yield
         finally:
-            shielded.clear()
+            signals.shielded.clear()
 
 
 def _contents(file: IO[bytes]) -> bytes:

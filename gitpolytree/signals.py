@@ -31,6 +31,9 @@ class Flag:
         self.is_set = False
 
 
+shielded = Flag()  # set within `process.uninterrupted`, where Ctrl-C reaches no child
+
+
 def raise_on_stop() -> None:
     """Turn each of these signals into KeyboardInterrupt, so that a half-made change is undone."""
     last_ctrl_c = -_SAME_CTRL_C_SECONDS
@@ -81,10 +84,24 @@ def handling(numbers: Sequence[int], handler: Callable[[int], object]) -> Iterat
 
 
 @contextmanager
-def ctrl_c_blocked() -> Iterator[None]:
-    """Keep Ctrl-C from a child that is starting, and has not yet left our process group."""
+def kept_from_child() -> Iterator[None]:
+    """Shield a child that is starting, and has not yet left our process group."""
+    if not shielded.is_set:
+        yield
+        return
     previous = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
         yield
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, previous)
+
+
+@contextmanager
+def unshielded() -> Iterator[None]:
+    """For a step that may fail, and whose children need the terminal to ask for a password."""
+    was_set = shielded.is_set
+    shielded.clear()
+    try:
+        yield
+    finally:
+        shielded.is_set = was_set

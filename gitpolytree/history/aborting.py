@@ -87,10 +87,10 @@ def _take_back(
         paths = comparing.paths_between(record, member, present, target) & plan.paths
         returns.append(Return(member, target, paths))
 
-    record = returning.go_back(ctx, record, now, returns, stopped)
-    for each in returns:
-        converted.give_back(record, each.member, each.target.head)
-    return record
+    with returning.going_back(ctx, record, now, returns, stopped) as returned:
+        for each in returns:
+            converted.give_back(returned, each.member, each.target.head)
+    return returned
 
 
 def _plan_abort(record: Record, move: Move) -> TakingBack:

@@ -2,11 +2,11 @@
 
 import os
 import time
-from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from typing import NamedTuple
 
-from gitpolytree import files, parallel, process, running, temporary, text
+from gitpolytree import files, parallel, process, running, signals, temporary, text
 from gitpolytree.errors import EXPECTED, PolyError, RefusedError, explain
 from gitpolytree.git import layout, restore, submodules, trees
 from gitpolytree.git.handle import REWRITING
@@ -40,10 +40,14 @@ def folders_to_write(ctx: Context, members: Sequence[Member]) -> list[str]:
     return [*writable, *git_dirs, ctx.store.paths.private]
 
 
-def go_back(
+@contextmanager
+def going_back(
     ctx: Context, record: Record, now: Saved, returns: Sequence[Return], stopped_sync: str
-) -> Record:
-    """Returns the record with the targets' bases. `stopped_sync` becomes the set's sync file."""
+) -> Iterator[Record]:
+    """Gives the record with the targets' bases. `stopped_sync` becomes the set's sync file.
+
+    The block runs once the members are back. It is too late for Ctrl-C then.
+    """
     entry = journal.Returning(
         record,
         checkpoint=now.id,
@@ -55,24 +59,26 @@ def go_back(
         for each in returns
     ]
     returned = record.with_members(*members)
-    try:
-        with temporary.spare_room(folders_to_write(ctx, members)):
-            journal.begin(ctx.store, entry)
-            parallel.run_all(
-                lambda each: move_member(ctx, record, now.snapshots[each.name], each),
-                returns,
-                ctx.jobs,
-            )
-            _store(ctx, returned, stopped_sync)
-    except (*EXPECTED, KeyboardInterrupt) as error:
-        with process.uninterrupted():
-            outcome = _after_failure(ctx, entry)
-        raise explain(error).with_outcome(outcome) from None
-    journal.end(ctx.store, record)
+    with ExitStack() as to_the_end:
+        try:
+            with temporary.spare_room(folders_to_write(ctx, members)):
+                journal.begin(ctx.store, entry)
+                parallel.run_all(
+                    lambda each: move_member(ctx, record, now.snapshots[each.name], each),
+                    returns,
+                    ctx.jobs,
+                )
+                to_the_end.enter_context(process.uninterrupted())
+                _store(ctx, returned, stopped_sync)
+        except (*EXPECTED, KeyboardInterrupt) as error:
+            with process.uninterrupted():
+                outcome = _after_failure(ctx, entry)
+            raise explain(error).with_outcome(outcome) from None
+        journal.end(ctx.store, record)
 
-    for each in returns:
-        follow_submodules(ctx, each.member, now.snapshots[each.name].head)
-    return returned
+        for each in returns:
+            follow_submodules(ctx, each.member, now.snapshots[each.name].head)
+        yield returned
 
 
 def move_member(ctx: Context, record: Record, now: Snapshot, back: Return) -> None:
@@ -93,9 +99,10 @@ def follow_submodules(ctx: Context, member: Member, previous: str) -> None:
     if not os.path.isfile(os.path.join(member.path, ".gitmodules")):
         return
     try:
-        in_the_way.refuse_in_submodules(member, trees.changes(member.git, previous, "HEAD"))
-        with readonly.lifted(member):
-            submodules.follow(member.git, previous)
+        with signals.unshielded():  # both may fetch
+            in_the_way.refuse_in_submodules(member, trees.changes(member.git, previous, "HEAD"))
+            with readonly.lifted(member):
+                submodules.follow(member.git, previous)
     except PolyError as error:
         update = text.git_command(member.path, "submodule", "update", "--recursive")
         fix = "move them away, then run" if isinstance(error, RefusedError) else "run"

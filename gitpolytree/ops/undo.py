@@ -159,8 +159,14 @@ def _go_back(
     stopped_sync = checkpoint.stopped_sync
     if not is_whole:
         stopped_sync = log.require(record, saved.id).stopped_sync
-    record = returning.go_back(ctx, record, saved, returns, stopped_sync)
+    with returning.going_back(ctx, record, saved, returns, stopped_sync) as returned:
+        _note_arrival(ctx, returned, returns, checkpoint)
+    return returned
 
+
+def _note_arrival(
+    ctx: Context, record: Record, returns: Sequence[Return], checkpoint: Checkpoint
+) -> None:
     with log.lock(record):
         reached = saving.look(ctx, record)
         fingerprints = {name: snapshot.fingerprint() for name, snapshot in reached.items()}
@@ -173,7 +179,6 @@ def _go_back(
         if missed := missed - {*now.left_out, *each.target.left_out}:
             differing = text.listing(sorted(missed))
             ctx.events.warn(f"{each.name}: these are not as the checkpoint has them: {differing}")
-    return record
 
 
 def _checkpoint_json(checkpoint: Checkpoint) -> Json:

@@ -92,3 +92,46 @@ def test_a_rollback_that_hangs_can_be_left_for_later(world, start):
     world.config("filter.lfs.smudge", "cat")
     world.poly("doctor", "--fix")
     assert_as_before(world, members)
+
+
+def test_an_undo_that_is_done_says_so(world, start):
+    """Otherwise the user would undo again, and go back further than they meant to."""
+    world.repo("api")
+    member = world.new("f") / "api"
+    world.upstream("api", {"news": "1"})
+    world.poly("sync", "f")
+    # The first git that runs after the journal has come and gone is held up.
+    journal, began, late = world.root / ".poly/journal/f.json", world.base / "b", world.base / "l"
+    real_git = (world.bin / "git").resolve()
+    script(
+        world.bin / "git",
+        f"""if [ -e {journal} ]; then touch {began}
+        elif [ -e {began} ] && [ ! -e {late} ]; then touch {late}; sleep 0.5; fi
+        exec {real_git} "$@" """,
+    )
+    child = start("undo", "f")
+    until(late.exists)
+    assert "To take this back" in press_ctrl_c(child, times=1)
+    assert child.returncode == 0
+    assert not (member / "news").exists()
+
+
+def test_a_submodules_fetch_keeps_the_terminal_to_ask_for_a_password(world, start):
+    world.repo("sub", register=False)
+    api = world.repo("api")
+    world.git(api, "submodule", "-q", "add", world.remote("sub"), "sub")
+    world.git(api, "commit", "-qm", "sub")
+    world.git(api, "push", "-q")
+    member = world.new("f") / "api"
+    newer = world.upstream("sub", {"README": "newer"})
+    world.git(api / "sub", "pull", "-q")
+    world.git(api, "commit", "-qam", "newer sub")
+    world.git(api, "push", "-q")
+    noted = world.base / "session"
+    note = f"python3 -c 'import os; print(os.getsid(0))' >{noted}; git-upload-pack"
+    world.git(member / "sub", "config", "remote.origin.uploadpack", note)
+
+    child = start("sync", "f")
+    assert child.wait(30) == 0
+    assert world.head(member / "sub") == newer
+    assert int(noted.read_text()) == child.pid

@@ -47,6 +47,7 @@ def write(path, content="x\n", mode=None):
 
 
 def script(path, body):
+    path.unlink(missing_ok=True)  # it may be a link to a real program
     return write(path, f"#!/bin/sh\n{body}\n", 0o755)
 
 
