@@ -3,7 +3,7 @@
 import os
 
 from gitpolytree import files
-from gitpolytree.git import checkout, index, status
+from gitpolytree.git import checkout, index, objects, refs, status
 from gitpolytree.git.handle import Git, GitError
 from gitpolytree.removal import assess
 from gitpolytree.sets import dependency_folders, install_times, placed_files, setup_state
@@ -41,11 +41,21 @@ def may_hold_work_so_far(member: Member, commit: str) -> bool:
         changes = status.every_change(git)
         if changes.untracked or changes.ignored or _has_files_in_place_of_a_submodule(git):
             return True
+        return not all(_is_unfinished(git, path) for path in changes.modified)
     except GitError:
         return True
-    # Git had not got to the missing files, and was stopped just as it began an empty one.
-    paths = [os.path.join(member.path, path) for path in changes.modified]
-    return any(os.path.lexists(path) and os.lstat(path).st_size for path in paths)
+
+
+def _is_unfinished(git: Git, path: str) -> bool:
+    """Whether git had not got to the file, or had written only its beginning."""
+    full = os.path.join(git.folder, path)
+    if not os.path.lexists(full):
+        return True
+    if os.path.islink(full) or not os.path.isfile(full):
+        return False
+    written = files.read_bytes(full) or b""
+    blobs = objects.contents(git, [refs.object_of(git, f":0:{path}") or ""])
+    return any(whole.startswith(written) for _, whole in blobs)
 
 
 def _has_files_in_place_of_a_submodule(git: Git) -> bool:

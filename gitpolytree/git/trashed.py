@@ -155,8 +155,12 @@ def check_out_copy(git: Git, commit: str, paths: Sequence[str], scratch: str, um
     return tree
 
 
-def complete_checkout(git: Git) -> None:
-    """Write the files that an interrupted checkout had not reached, and overwrite none."""
+def complete_checkout(git: Git) -> list[str]:
+    """Write the files that an interrupted checkout had not reached, and overwrite none.
+
+    Returns those that could not be written, as when a filter still fails.
+    """
     if not os.path.exists(join(layout.require_git_dir(git.folder), "index")):
         command.run(git, "read-tree", "HEAD")
     command.attempt(git, "checkout-index", "--all", "--quiet")
+    return command.attempt(git, "ls-files", "-z", "--deleted").fields

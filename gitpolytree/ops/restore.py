@@ -136,7 +136,10 @@ def _bring_back(ctx: Context, entry: TrashEntry) -> Record:
     store.mark_used(record)
     rewiring.follow(ctx, record)
     _name_members_left_in_the_trash(ctx, record)
-    if entry.expired:
+    if entry.half_made:
+        add = text.command("add", "--set", record.name)
+        ctx.events.note(f"members with no work in them were not kept; for those: {add} REPO...")
+    elif entry.expired:
         ctx.events.note(
             "if its dependency folders had expired, the next launch installs them again"
         )

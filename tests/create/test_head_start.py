@@ -291,6 +291,19 @@ def test_what_was_written_during_a_checkout_that_fails_is_kept(world, path, flag
     assert world.git(lib, "branch", "--list", "f") == ""
 
 
+def test_restoring_a_half_checkout_says_what_is_missing(world):
+    unlocked = world.base / "unlocked"
+    slow_repo(world, "checkout", f"[ -e {unlocked} ] || ! echo mine >{world.root}/f/lib/notes")
+    world.poly("new", "f", "--no-launch", code=1)
+    messages = world.poly("restore", "f").stderr
+    assert "lib: git could not check out README" in messages
+    assert "git poly add --set f" in messages
+
+    unlocked.touch()
+    world.git(world.root / "f/lib", "checkout-index", "--all", "--quiet", code=None)
+    assert world.git(world.root / "f/lib", "status", "--porcelain") == "?? notes"
+
+
 def test_a_crash_does_not_keep_a_member_for_line_ends_that_were_always_wrong(world):
     api = world.repo("api", {"dos.txt": "a\r\n"})
     world.upstream("api", {".gitattributes": "*.txt text eol=lf\n"})

@@ -5,7 +5,7 @@ import os
 from contextlib import ExitStack
 from os.path import basename, dirname, exists, join, lexists
 
-from gitpolytree import files, parallel
+from gitpolytree import files, parallel, text
 from gitpolytree.git import branches, excludes, layout, push_guard, refs, trashed
 from gitpolytree.sets import generated, moving, placed_files, readonly
 from gitpolytree.sets.context import Context
@@ -70,8 +70,12 @@ def _return_member(ctx: Context, entry: TrashEntry, item: TrashedWorktree) -> No
 
     if not is_restore or member.health() is not Health.OK:
         return
-    if entry.half_made:
-        trashed.complete_checkout(member.git.without_hooks())
+    if entry.half_made and (missing := trashed.complete_checkout(member.git.without_hooks())):
+        finish = text.git_command(member.path, "checkout-index", "--all", "--quiet")
+        ctx.events.warn(
+            f"{member.name}: git could not check out {text.listing(missing, 3)}, "
+            f"which now count as deleted\nbefore you commit, fix the cause and run: {finish}"
+        )
     if entry.expired and member.reference:
         readonly.protect(member.path)
     placed_files.keep_ignored(record, member)
