@@ -99,7 +99,7 @@ def run(
     """Run a program to its end.
 
     In its `own_session` it has no terminal, a signal to our process group does not reach it,
-    and when we stop it, all that it has started stops too. Within `uninterrupted` it has one.
+    and when we stop it, all that it has started stops too. `uninterrupted` implies `own_session`.
     """
     if stopping.is_set:
         raise InterruptError("interrupted")

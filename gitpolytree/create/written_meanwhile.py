@@ -28,7 +28,7 @@ def may_hold_work(record: Record, member: Member) -> bool:
                 return True
         except GitError:
             return True
-    return not all(_is_from_our_setup(record, member, path.rstrip("/")) for path in ignored)
+    return not _are_from_our_setup(record, member, ignored)
 
 
 def may_hold_work_so_far(member: Member, commit: str) -> bool:
@@ -67,19 +67,25 @@ def _has_files_in_place_of_a_submodule(git: Git) -> bool:
     return False
 
 
-def _is_from_our_setup(record: Record, member: Member, path: str) -> bool:
-    full, paths = os.path.join(member.path, path), record.paths.member(member.name)
+def _are_from_our_setup(record: Record, member: Member, ignored: list[str]) -> bool:
+    paths = record.paths.member(member.name)
     installs = install_times.read(paths)
-    if os.path.islink(full) or tool_output.is_huskys(path):
-        return True
-    if dependency_folders.is_dependency_or_cache(full):
-        was_cut_short = setup_state.read_steps(paths).failed
-        return was_cut_short or not tool_output.sort_folder(member.path, path, installs).stays
-
-    all_placed_at = installs[0].start / 1e9 if installs else files.modified(paths.setup_steps)
+    was_cut_short = setup_state.read_steps(paths).failed
     placed = set(placed_files.listed(paths))
-    inside = [os.path.join(path, each) for each, entry in files.walk(full) if not entry.is_dir()]
-    return all(
-        each in placed and files.modified(os.path.join(member.path, each)) <= all_placed_at
-        for each in (inside if files.is_folder(full) else [path])
-    )
+    all_placed_at = installs[0].start / 1e9 if installs else files.modified(paths.setup_steps)
+
+    def is_as_placed(path: str) -> bool:
+        return path in placed and files.modified(os.path.join(member.path, path)) <= all_placed_at
+
+    def is_ours(path: str) -> bool:
+        full = os.path.join(member.path, path)
+        if os.path.islink(full) or tool_output.is_huskys(path):
+            return True
+        if dependency_folders.is_dependency_or_cache(full):
+            return was_cut_short or not tool_output.sort_folder(member.path, path, installs).stays
+        if not files.is_folder(full):
+            return is_as_placed(path)
+        inside = (each for each, entry in files.walk(full) if not entry.is_dir())
+        return all(is_as_placed(os.path.join(path, each)) for each in inside)
+
+    return all(is_ours(path.rstrip("/")) for path in ignored)

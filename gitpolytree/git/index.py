@@ -77,13 +77,12 @@ def hidden_edits(git: Git, index: Index) -> list[str]:
     return edited
 
 
-def blobs_of(git: Git, paths: Sequence[str], *, raw: bool = False) -> list[str]:
-    """The blob that `git add` would make of each file, or with `raw`, that of its very bytes."""
+def blobs_of(git: Git, paths: Sequence[str]) -> list[str]:
+    """The blob that `git add` would make of each file."""
     blobs = []
-    options = ["--no-filters"] if raw else []
     for start in range(0, len(paths), _PATHS_PER_CALL):
         batch = paths[start : start + _PATHS_PER_CALL]
-        blobs += command.run(git, "hash-object", *options, "--", *batch).lines
+        blobs += command.run(git, "hash-object", "--", *batch).lines
     return blobs
 
 

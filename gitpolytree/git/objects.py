@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
-from gitpolytree import process, temporary
+from gitpolytree import files, process, temporary
 from gitpolytree.git import command, commits, layout
 from gitpolytree.git.handle import Git
 
@@ -104,3 +104,11 @@ def blob_id(content: bytes, *, like: str) -> str:
     """The id that git gives this content, in a repo that has the object `like`."""
     algorithm = "sha256" if len(like) > _SHA1_LENGTH else "sha1"
     return hashlib.new(algorithm, b"blob %d\0%s" % (len(content), content)).hexdigest()
+
+
+def is_file_exactly(path: str, blob: str | None) -> bool:
+    """Whether the file's very bytes are that blob, or both are absent."""
+    content = files.read_bytes(path) if os.path.isfile(path) else None
+    if blob is None or content is None:
+        return blob is None and not os.path.lexists(path)
+    return blob_id(content, like=blob) == blob

@@ -1,11 +1,9 @@
 """Other sets that change the same files as a member does."""
 
-import os
 import threading
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gitpolytree import files
 from gitpolytree.git import head, layout, objects, refs, status, trees
 from gitpolytree.history import overview, own_work
 from gitpolytree.history.overview import MemberOverview
@@ -108,7 +106,8 @@ def _without_starting_git(
     with _reading_files:
         for rival, work in works:
             at_tip = {path: blobs[f"{work.tip}:{path}"] for path in paths}
-            if all(_holds(f"{rival.member.path}/{path}", at_tip[path]) for path in paths):
+            top = rival.member.path
+            if all(objects.is_file_exactly(f"{top}/{path}", at_tip[path]) for path in paths):
                 start = work.start if work.start and work.progress is Progress.OPEN else work.tip
                 changed = {path for path in paths if blobs[f"{start}:{path}"] != at_tip[path]}
                 answers[rival.record.name] = changed
@@ -128,11 +127,3 @@ def _work_of_each(member: Member, rivals: list[Rival]) -> list[tuple[Rival, OwnW
     known = [(rival, tips[ref]) for rival, ref in on_a_branch if ref in tips]
     works = own_work.measure_each([(rival.record, rival.member, tip) for rival, tip in known])
     return [(rival, work) for (rival, _), work in zip(known, works, strict=True)]
-
-
-def _holds(path: str, blob: str | None) -> bool:
-    """Whether the file is exactly that blob, or both are absent."""
-    content = files.read_bytes(path) if os.path.isfile(path) else None
-    if blob is None or content is None:
-        return blob is None and not os.path.lexists(path)
-    return objects.blob_id(content, like=blob) == blob

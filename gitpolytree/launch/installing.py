@@ -26,9 +26,9 @@ class Installs:
         self._install_ended: dict[str, threading.Event] = {}
         self._all_begun = threading.Event()
         self._names: list[str] = []  # in the set's order, once all have begun
-        self._prepared: set[str] = set()
         self._installed: set[str] = set()
-        self._after: dict[str, list[str]] = {}  # the members that each install has a path to
+        # For each member whose files are prepared, the members that its install has a path to.
+        self._after: dict[str, list[str]] = {}
         self._is_stopped = False
 
     def begin(self, setup: MemberSetup) -> None:
@@ -64,7 +64,7 @@ class Installs:
         self._background.stop()
 
     def _prepared_among(self, setups: Sequence[MemberSetup]) -> list[MemberSetup]:
-        return [setup for setup in setups if setup.name in self._prepared]
+        return [setup for setup in setups if setup.name in self._after]
 
     def _prepare_and_install(self, setup: MemberSetup) -> None:
         try:
@@ -82,7 +82,6 @@ class Installs:
             self._check_not_stopped()
             setup.prepare_files()
             self._after[setup.name] = setup.installs_after()
-        self._prepared.add(setup.name)
 
     def _install(self, setup: MemberSetup) -> None:
         with self._install_slots:

@@ -85,7 +85,7 @@ def _start(
     # With a second line, the shell stays as the server's parent, and keeps the mark for it.
     argv = ["sh", "-c", f"{run.command}\nexit"]
     launch = session.wrap(user_commands.launch_in(ctx, record, member, argv, env))
-    changes = {**member_environment(record), marked_processes.VARIABLE: run.mark}
+    changes = {**member_environment(record), **marked_processes.variables(run.mark)}
 
     # Many servers take the end of their input as the sign to quit, so it never ends.
     endless_input, _ = os.pipe()

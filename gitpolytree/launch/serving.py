@@ -74,7 +74,7 @@ class Serving:
         self._followers.append(Follower(said, self._repeat_keeper))
         owner = 0 if self._detach else os.getpid()
         argv = [*process.PYTHON_MODULE, _KEEPER, self._ctx.cwd, self._record.name, str(owner)]
-        launch = Launch(argv, {marked_processes.VARIABLE: keeper_mark}, "/")
+        launch = Launch(argv, marked_processes.variables(keeper_mark), "/")
         self._keeper = process.start(launch, {locks.CALLED_BY_US: None}, output=said)
 
     def watch(self) -> None:

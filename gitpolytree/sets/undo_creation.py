@@ -10,18 +10,14 @@ from gitpolytree.git import (
     branches,
     checkout,
     head,
-    index,
     layout,
+    objects,
     push_guard,
     refs,
     status,
     worktrees,
 )
-from gitpolytree.sets import (
-    generated,
-    marked_processes,
-    readonly,
-)
+from gitpolytree.sets import generated, marked_processes, readonly
 from gitpolytree.sets.context import Context
 from gitpolytree.sets.journal import Creating, PlannedMember
 from gitpolytree.sets.model import Health, Member, Record
@@ -139,13 +135,10 @@ def _has_work(record: Record, member: Member, planned: PlannedMember) -> bool:
         return False
     if changes._replace(modified=[]).dirty:
         return True
-    return not _are_as_committed(member, changes.modified)
+    return not all(_is_as_committed(member, path) for path in changes.modified)
 
 
-def _are_as_committed(member: Member, paths: list[str]) -> bool:
+def _is_as_committed(member: Member, path: str) -> bool:
     """A file whose line ends go against its attributes is shown as modified from the start."""
-    if not all(os.path.isfile(os.path.join(member.path, path)) for path in paths):
-        return False
-    committed = (refs.object_of(member.git, f"HEAD:{path}") for path in paths)
-    blobs = index.blobs_of(member.git, paths, raw=True)
-    return all(blob == wanted for blob, wanted in zip(blobs, committed, strict=True))
+    committed = refs.object_of(member.git, f"HEAD:{path}")
+    return objects.is_file_exactly(os.path.join(member.path, path), committed)

@@ -82,9 +82,8 @@ def check_untouched(project: NodeProject, items: Sequence[Item], marked: int) ->
         path = join(project.folder, item.path)
         changed = os.lstat(path).st_ctime_ns
         # The clock moves in ticks, and a quick script could write in the same one.
-        is_too_close = project.has_lifecycle and path not in written_with_the_marker
-        is_too_close = is_too_close and changed == marked and not _is_last_touch(item, marked)
-        if changed > marked or is_too_close:
+        is_the_tools = path in written_with_the_marker or _is_last_touch(item, marked)
+        if changed > marked or (changed == marked and project.has_lifecycle and not is_the_tools):
             raise DoubtError(f"{item.path} changed after the dependencies were in place")
 
 
