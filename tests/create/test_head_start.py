@@ -229,9 +229,7 @@ def fail_after(world, code):
 def api_with_everything(world):
     world.repo("sub", register=False)
     api = world.repo("api", NODE | {".gitignore": ".env\nconf/\nnode_modules/\n.husky/_/\n"})
-    world.git(api, "submodule", "-q", "add", world.remote("sub"), "sub")
-    world.git(api, "commit", "-qm", "sub")
-    world.git(api, "push", "-q")
+    world.add_submodule(api, "sub")
     write(api / ".env", "SECRET=1\n")
     write(api / "conf/a/local.ini")
     world.git(api, "config", "poly.copy", "conf")

@@ -179,9 +179,7 @@ def test_a_file_too_large_for_a_checkpoint_moves(world):
 def with_submodule(world):
     world.repo("lib", register=False)
     api = world.repo("api")
-    world.git(api, "submodule", "add", "-q", world.remote("lib"), "lib")
-    world.git(api, "commit", "-qm", "add lib")
-    world.git(api, "push", "-q")
+    world.add_submodule(api, "lib")
     write(api / "work")
     return api
 

@@ -81,9 +81,7 @@ def test_doctor_looks_for_logins(world):
 def test_a_moved_clones_submodules_work_again(world):
     world.repo("lib", register=False)
     api = world.repo("api")
-    world.git(api, "submodule", "-q", "add", world.remote("lib"), "lib")
-    world.git(api, "commit", "-qm", "add lib")
-    world.git(api, "push", "-q")
+    world.add_submodule(api, "lib")
     lib = world.new("f") / "api/lib"
     (world.base / "far/away").mkdir(parents=True)
     moved = shutil.move(api, world.base / "far/away/api")

@@ -7,9 +7,7 @@ def test_submodules_need_no_network_and_outlive_the_clones_objects(world):
     world.repo("inner", register=False)
     for outer, inner in (("lib", "inner"), ("api", "lib")):
         clone = world.repo(outer, register=outer == "api")
-        world.git(clone, "submodule", "-q", "add", world.remote(inner), f"deps/{inner}")
-        world.git(clone, "commit", "-qm", "add")
-        world.git(clone, "push", "-q")
+        world.add_submodule(clone, inner, f"deps/{inner}")
     world.git(clone, "submodule", "-q", "update", "--init", "--recursive")
     config = (clone / ".git/config").read_text()
     shutil.rmtree(world.remote("lib"))
@@ -44,9 +42,7 @@ def test_a_submodule_that_the_clone_lacks_is_fetched_and_follows_sync(world):
 def test_submodules_work_where_git_opens_only_the_bare_repos_that_it_is_given(world):
     world.repo("lib", register=False)
     api = world.repo("api")
-    world.git(api, "submodule", "-q", "add", world.remote("lib"), "lib")
-    world.git(api, "commit", "-qm", "add")
-    world.git(api, "push", "-q")
+    world.add_submodule(api, "lib")
     world.config("safe.bareRepository", "explicit")
     world.config("clone.defaultRemoteName", "elsewhere")
     member = world.new("f") / "api"

@@ -89,9 +89,7 @@ def test_a_clone_that_moved_is_followed(world, found):
 def test_submodules_follow_the_clone(world):
     world.repo("lib", register=False)
     api = world.repo("api")
-    world.git(api, "submodule", "-q", "add", world.remote("lib"), "lib")
-    world.git(api, "commit", "-qm", "add lib")
-    world.git(api, "push", "-q")
+    world.add_submodule(api, "lib")
     lib = world.new("f") / "api/lib"
     world.poly("rm", "f", "-y")
     api.rename(world.home / "api")

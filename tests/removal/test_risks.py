@@ -37,9 +37,7 @@ def test_work_stops_the_removal_and_survives_force(world, risk):
 def with_submodule(world):
     world.repo("lib", register=False)
     api = world.repo("api")
-    world.git(api, "submodule", "-q", "add", world.remote("lib"), "vendor/lib")
-    world.git(api, "commit", "-qm", "add lib")
-    world.git(api, "push", "-q")
+    world.add_submodule(api, "lib", "vendor/lib")
     return world.new("f") / "api"
 
 

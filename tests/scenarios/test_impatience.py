@@ -119,9 +119,7 @@ def test_an_undo_that_is_done_says_so(world, start):
 def test_a_submodules_fetch_keeps_the_terminal_to_ask_for_a_password(world, start):
     world.repo("sub", register=False)
     api = world.repo("api")
-    world.git(api, "submodule", "-q", "add", world.remote("sub"), "sub")
-    world.git(api, "commit", "-qm", "sub")
-    world.git(api, "push", "-q")
+    world.add_submodule(api, "sub")
     member = world.new("f") / "api"
     newer = world.upstream("sub", {"README": "newer"})
     world.git(api / "sub", "pull", "-q")

@@ -58,9 +58,7 @@ def submodule(world):
     """It has an edit and a new file."""
     api = world.repo("api")
     world.repo("lib", register=False)
-    world.git(api, "submodule", "-q", "add", world.remote("lib"), "lib")
-    world.git(api, "commit", "-qm", "add lib")
-    world.git(api, "push", "-q")
+    world.add_submodule(api, "lib")
     inside = world.new("f") / "api/lib"
     write(inside / "README", "edited")
     write(inside / "new")

@@ -200,6 +200,12 @@ class World:
         self.git(seed, "push", "-q", "origin", branch)
         return commit
 
+    def add_submodule(self, clone, name, path=None):
+        """Commit and push the named repo as a submodule of the clone."""
+        self.git(clone, "submodule", "-q", "add", self.remote(name), path or name)
+        self.git(clone, "commit", "-qm", f"add {name}")
+        self.git(clone, "push", "-q")
+
     def land(self, name, branch, how="squash"):
         """Merge the clone's branch into the remote's main, as a forge would."""
         seed = self.teammate(name)
